@@ -1,0 +1,33 @@
+// The small dense algorithms behind Factor, Solve and Root. Generated code and the evaluator both call them.
+// None allocates: the caller owns a buffer of the stated number of doubles.
+#pragma once
+
+#include <cstddef>
+
+namespace assur {
+
+// The buffer starts with the n*n matrix, row by row.
+constexpr size_t lu_buffer_size(size_t n) { return n * n + 2 * n; }
+void lu_factor(size_t n, double* buffer);
+// Overwrites the right side with the solution, which is not finite if the matrix is singular.
+void lu_solve(size_t n, const double* buffer, double* right);
+void lu_solve_transposed(size_t n, const double* buffer, double* right);
+
+// Damped Newton iteration, driven by its caller:
+//   write the guess to x and the nominals; newton_begin;
+//   do { write the residuals and the Jacobian at x } while (newton_advance);
+// x is then the root, or NaN.
+struct NewtonBuffer {
+  size_t n;
+
+  constexpr size_t x() const { return 0; }
+  constexpr size_t nominal() const { return n; }
+  constexpr size_t residual() const { return 2 * n; }
+  constexpr size_t jacobian() const { return 3 * n; }
+  constexpr size_t internal() const { return jacobian() + lu_buffer_size(n); }
+  constexpr size_t size() const { return internal() + 3 * n + 4; }
+};
+void newton_begin(size_t n, double* buffer);
+bool newton_advance(size_t n, double* buffer);
+
+}  // namespace assur
