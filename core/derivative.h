@@ -1,4 +1,4 @@
-// Symbolic differentiation on the expression graph, forward and reverse.
+// Symbolic differentiation on the expression graph.
 #pragma once
 
 #include <functional>
@@ -21,6 +21,8 @@ class Differentiator {
       : graph_(graph), rule_(std::move(rule)), along_(along) {}
 
   Expr operator()(Expr e);
+  // Spares the walk through whatever `varies` denies: its derivative is zero.
+  void restrict_to(std::function<bool(Expr)> varies) { varies_ = std::move(varies); }
   // Offers a cheaper form of the derivative of `e`. The first one known is kept.
   void offer(Expr e, Expr derivative);
 
@@ -34,15 +36,13 @@ class Differentiator {
   Graph& graph_;
   LeafRule rule_;
   Along along_;
+  std::function<bool(Expr)> varies_;
   ExprMap<Expr> memo_;
   ExprMap<std::vector<Expr>> lists_;
 };
 
 // The derivative of `e` with respect to one leaf.
 Expr partial(Graph& graph, Expr e, Expr leaf);
-
-// The derivatives of `e` with respect to many leaves, in one reverse sweep. Only arithmetic may lie between them.
-std::vector<Expr> gradient(Graph& graph, Expr e, std::span<const Expr> leaves);
 
 // The x of A x = b, with A given row by row. It divides by nothing that can vanish while A is regular.
 std::vector<Expr> solve_linear(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right);

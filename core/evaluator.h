@@ -32,7 +32,7 @@ class Evaluator {
   std::vector<double> run_list(Expr e);
   std::vector<double> run_root(Expr root);
   std::vector<double> run_loop(Expr loop);
-  std::vector<Expr> body_of(Expr binder) const;
+  std::vector<Expr> body_of(Expr binder);
   void bind(Expr binder, std::span<const Expr> body, std::span<const double> values);
 
   const Graph& graph_;
@@ -40,6 +40,7 @@ class Evaluator {
   NonlinearSolver solver_;
   ExprMap<double> values_;
   ExprMap<std::vector<double>> lists_;
+  ExprMap<std::vector<Expr>> bodies_;
 };
 
 }  // namespace assur

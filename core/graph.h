@@ -58,6 +58,10 @@ inline constexpr size_t kLoopLimit = 10'000'000;
 constexpr bool is_leaf(Op op) { return op <= Op::Bound; }
 constexpr bool is_arithmetic(Op op) { return op >= Op::Neg && op <= Op::Angle; }
 constexpr bool is_list(Op op) { return op >= Op::Factor && op <= Op::Loop; }
+constexpr bool is_piecewise_constant(Op op) {
+  return op == Op::Constant || op == Op::Initial || op == Op::Terminal || op == Op::Sign || op == Op::Floor ||
+         op == Op::Not || (op >= Op::Less && op <= Op::Or) || op == Op::Pre || op == Op::Event || op == Op::Lookup;
+}
 std::string_view name_of(Op op);
 
 // The meaning of an arithmetic operation. Min and Max pass a NaN on; a comparison with a NaN is false.
@@ -89,6 +93,8 @@ class Graph {
 
   Expr constant(double value);
   Expr leaf(Op op, size_t payload = 0);
+  // The leaf, if it has been built.
+  Expr find_leaf(Op op, size_t payload) const;
   Expr variable(VarId variable) { return leaf(Op::Variable, variable.index); }
   Expr time() { return leaf(Op::Time); }
 
@@ -110,6 +116,7 @@ class Graph {
   uint32_t new_binder(size_t count);
   uint32_t add_table(std::vector<double> values);
   std::span<const double> table(uint32_t table) const { return tables_[table]; }
+  double table_entry(uint32_t table, double index) const;
 
  private:
   struct Node {
@@ -123,14 +130,17 @@ class Graph {
     Expr term;
   };
 
+  size_t bucket_of(const Node& node) const;
   Expr intern(Node node);
   Expr intern(Op op, Expr a, Expr b = {}, Expr c = {});
   uint64_t hash(const Node& node) const;
   bool same(const Node& a, const Node& b) const;
+  std::span<const Expr> words(const Node& node) const;
   void grow();
 
   Scaled split_factor(Expr e) const;
   Expr scale(double factor, Expr e);
+  Expr sum_of_positives(Op op, Expr a, Expr b);
   Expr power(Expr base, Expr exponent);
   Expr simplify_unary(Op op, Expr a);
   Expr simplify_binary(Op op, Expr a, Expr b);
