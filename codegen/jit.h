@@ -1,0 +1,49 @@
+// Code generation: from kernels over the expression graph to machine code for this processor, through LLVM.
+#pragma once
+
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/program.h"
+
+namespace assur {
+
+enum class Effort : uint8_t {
+  Quick,      // for what runs rarely: compiled several times sooner, and slower to run
+  Optimised,  // for what runs at every step
+};
+
+struct KernelRequest {
+  std::string name;
+  const Kernel* kernel = nullptr;
+  Effort effort = Effort::Optimised;
+};
+
+// Owns the machine code that it makes. One thread at a time may compile, and any number may run the code.
+// A kernel's arrays must not overlap. A product may be fused into a sum, so two kernels can differ by rounding.
+class Jit {
+ public:
+  Jit();
+  ~Jit();
+  Jit(const Jit&) = delete;
+  Jit& operator=(const Jit&) = delete;
+
+  // Shares the work among all cores.
+  std::vector<CompiledKernel> compile(const Graph& graph, std::span<const KernelRequest> requests);
+  CompiledKernel compile(const Graph& graph, const KernelRequest& request) {
+    return compile(graph, {&request, 1}).front();
+  }
+  // Of the object files so far.
+  size_t code_bytes() const;
+
+ private:
+  struct Linker;
+  std::unique_ptr<Linker> linker_;
+};
+
+// The kernels as one module of LLVM IR, in text.
+std::string emit_llvm(const Graph& graph, std::span<const KernelRequest> requests);
+
+}  // namespace assur

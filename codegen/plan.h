@@ -1,0 +1,120 @@
+// A kernel as structured code: steps in blocks, blocks in functions. It is all that the LLVM emitter sees.
+// lower makes the steps, schedule puts them in blocks, and split makes the functions.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "core/program.h"
+
+namespace assur::codegen {
+
+using StepId = Id<struct StepTag>;
+using BlockId = Id<struct BlockTag>;
+
+// In the order of a KernelFunction's arguments, after the time.
+enum class Array : uint8_t { States, Seeds, Memory, Results, Work };
+
+struct Place {
+  Array array = Array::Work;
+  uint32_t offset = 0;
+
+  Place operator+(size_t more) const { return {array, static_cast<uint32_t>(offset + more)}; }
+};
+
+// clang-format off
+enum class Action : uint8_t {
+  // These lie in no block, but are repeated wherever they are used.
+  Constant,
+  Time,
+  Load,     // from `place`, once its input, if any, has run
+
+  Compute,  // `op` of the inputs
+  Lookup,   // in table number `size`
+  Store,    // the input, to `place`
+  Keep,     // the same, if it is finite
+  SinCos,   // of the input, to `place` and the next
+
+  // These work on `size` unknowns in the buffer at `place`. Their inputs are the steps that fill it.
+  Factor,
+  Solve,    // the first input is the Factor; `flag` asks for the transpose
+  Root,     // `body` writes the residuals and the Jacobian
+  Loop,     // `body` writes the condition and `next` the next values; see LoopBuffer
+
+  If,       // runs `body` when the truth of the input equals `flag`
+  Call,     // the function whose code is `body`
+};
+// clang-format on
+
+constexpr bool floats(Action action) { return action <= Action::Load; }
+constexpr bool iterates(Action action) { return action == Action::Root || action == Action::Loop; }
+
+struct LoopBuffer {
+  size_t n;
+
+  static constexpr size_t values() { return 0; }
+  constexpr size_t next() const { return n; }
+  constexpr size_t condition() const { return 2 * n; }
+  constexpr size_t size() const { return 2 * n + 1; }
+};
+
+struct Step {
+  Action action = Action::Constant;
+  Op op = Op::Constant;
+  bool flag = false;
+  uint32_t size = 0;
+  Place place;
+  double constant = 0;
+  StepId loop;  // the innermost Root or Loop that must repeat this step
+  BlockId body;
+  BlockId next;
+  uint32_t slot = 0;  // where in `work` the value waits for users that its block does not enclose; 0 if none do
+  uint32_t first_input = 0;
+  uint32_t input_count = 0;
+};
+
+using Block = std::vector<StepId>;
+
+struct Function {
+  BlockId block;
+  size_t weight = 0;  // in steps
+};
+
+struct Plan {
+  Store<StepId, Step> steps;
+  std::vector<StepId> input_pool;
+  std::vector<StepId> order;  // of the steps that lower made, inputs first
+  std::vector<StepId> goals;  // the kernel's effects, in order
+  Store<BlockId, Block> blocks;
+  BlockId entry;
+  std::vector<Function> functions;  // the entry is the last
+  uint32_t work_size = 1;
+
+  // Valid until the next inputs are set.
+  std::span<const StepId> inputs(StepId id) const {
+    return std::span(input_pool).subspan(steps[id].first_input, steps[id].input_count);
+  }
+  void set_inputs(StepId id, std::span<const StepId> inputs) {
+    steps[id].first_input = static_cast<uint32_t>(input_pool.size());
+    steps[id].input_count = static_cast<uint32_t>(inputs.size());
+    input_pool.insert(input_pool.end(), inputs.begin(), inputs.end());
+  }
+  Place reserve(size_t doubles) {
+    const Place start{Array::Work, work_size};
+    work_size += static_cast<uint32_t>(doubles);
+    return start;
+  }
+};
+
+Plan lower(const Graph& graph, const Kernel& kernel);
+void schedule(Plan& plan);
+void split(Plan& plan);
+
+inline Plan plan_kernel(const Graph& graph, const Kernel& kernel) {
+  Plan plan = lower(graph, kernel);
+  schedule(plan);
+  split(plan);
+  return plan;
+}
+
+}  // namespace assur::codegen

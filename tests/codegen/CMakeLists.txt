@@ -1,0 +1,1 @@
+assur_test_suite(codegen assur_codegen assur_symbolic)
