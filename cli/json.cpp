@@ -1,0 +1,88 @@
+// Every JSON document that the commands write.
+#include "cli/json.h"
+
+#include <nlohmann/json.hpp>
+
+#include "cli/explain.h"
+#include "cli/files.h"
+
+namespace assur {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+// A path need not be UTF-8, which JSON must be.
+std::string text_of(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + '\n'; }
+
+Json json_of(const Measurements& measured) {
+  const Statistics& counts = measured.counts;
+  Json passes = Json::object();
+  for (const auto& [pass, seconds] : measured.passes.entries) passes[pass] = seconds;
+  return {{"compile_seconds", measured.compile_seconds},
+          {"simulate_seconds", measured.simulate_seconds},
+          {"states", counts.states},
+          {"steps", counts.steps},
+          {"rejected_steps", counts.rejected_steps},
+          {"rhs_evaluations", counts.rhs_evaluations},
+          {"jacobian_evaluations", counts.jacobian_evaluations},
+          {"events", counts.events},
+          {"loop_iterations", counts.loop_iterations},
+          {"state_changes", counts.state_changes},
+          {"solver_changes", counts.solver_changes},
+          {"rows", counts.rows},
+          {"pass_seconds", passes}};
+}
+
+Json json_of(const Comparison::Mode& mode) {
+  Json json = json_of(mode.measurements);
+  json["rhs_nanoseconds"] = mode.rhs_seconds * 1e9;
+  return json;
+}
+
+Json json_of(const Sources& sources, Location location, const std::string& message) {
+  if (!location) return {{"message", message}};
+  const LineAndColumn place = sources.locate(location);
+  return {{"message", message}, {"file", sources[location.file].path}, {"line", place.line}, {"column", place.column}};
+}
+
+}  // namespace
+
+void write_stats(const std::string& path, const Measurements& measurements) {
+  if (!path.empty()) write_text(path, text_of(json_of(measurements)));
+}
+
+std::string comparison_json(const Comparison& comparison) {
+  return text_of({{"model", comparison.model},
+                  {"runs", comparison.runs},
+                  {"analytic", json_of(comparison.analytic)},
+                  {"numeric", json_of(comparison.numeric)},
+                  {"speedup", comparison.numeric.measurements.simulate_seconds /
+                                  comparison.analytic.measurements.simulate_seconds},
+                  {"max_difference", comparison.largest.relative},
+                  {"max_difference_variable", comparison.largest.name},
+                  {"max_difference_time", comparison.largest.time},
+                  {"agree", !comparison.unexplained}});
+}
+
+std::string check_json(const Sources& sources, std::span<const Diagnostic> diagnostics) {
+  Json list = Json::array();
+  bool ok = true;
+  for (const Diagnostic& diagnostic : diagnostics) {
+    ok = ok && diagnostic.severity != Severity::Error;
+    Json& entry = list.emplace_back(json_of(sources, diagnostic.location, diagnostic.message));
+    entry["severity"] = diagnostic.severity == Severity::Error ? "error" : "warning";
+    entry["notes"] = Json::array();
+    for (const Note& note : diagnostic.notes) entry["notes"].push_back(json_of(sources, note.location, note.message));
+  }
+  return text_of({{"ok", ok}, {"diagnostics", list}});
+}
+
+std::string report_json(const Report& report, bool matrices) { return text_of(explain_json(report, matrices)); }
+
+std::string compilation_json(const Sizes& sizes, const Measurements& measurements) {
+  Json json = json_of(measurements);
+  for (const auto& [what, size] : sizes) json["sizes"][what] = size;
+  return text_of(json);
+}
+
+}  // namespace assur

@@ -1,0 +1,76 @@
+// A model taken through the front end and the symbolic passes, as the command line asks.
+#include "cli/reduced_model.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "runtime/kinsol.h"
+
+namespace assur {
+
+ReducedModel::ReducedModel(Sources& sources, const Options& options)
+    : ReducedModel(sources, options, Selection::of_globs(options.variables)) {}
+
+ReducedModel::ReducedModel(Sources& sources, const Options& options, Selection selection, const ModelEdit& edit)
+    : sources_(sources) {
+  Stopwatch watch;
+  ModelRequest request = options.request;
+  if (!selection.is_default()) {
+    request.lists_constant = [&](std::string_view name) {
+      selection.note_parameter(name);
+      return selection.includes(name);
+    };
+  }
+  flat_ = flatten(sources, request, times_);
+  settings_ = choose_settings(options);
+  outputs_ = selection.apply(flat_);
+  if (edit) edit(flat_, outputs_);
+  reduction_.emplace(sources, flat_,
+                     ReductionOptions{.loops = options.loops,
+                                      .outputs = outputs_,
+                                      .start_time = start_time(),
+                                      .steady = options.steady,
+                                      .solver = solve_with_kinsol});
+  for (const auto& [pass, seconds] : reduction_->times().entries) {
+    times_.add(pass, seconds);
+    if (pass == "initialise") initialise_seconds_ = seconds;
+  }
+  compile_seconds_ = watch.lap() - initialise_seconds_;
+}
+
+std::vector<Diagnostic> ReducedModel::warnings() const {
+  std::vector<Diagnostic> all = flat_.warnings;
+  all.insert(all.end(), reduction_->warnings().begin(), reduction_->warnings().end());
+  return all;
+}
+
+Settings ReducedModel::choose_settings(const Options& options) const {
+  constexpr double kDefaultIntervals = 500;
+  constexpr double kMostRows = 1e10;
+  const Experiment& experiment = flat_.experiment;
+  Settings settings{.solver = options.solver, .event_rows = !options.no_event_rows};
+  settings.stop_time = options.stop_time.value_or(experiment.stop_time.value_or(start_time() + 1));
+  const double length = settings.stop_time - start_time();
+  settings.interval =
+      options.interval.value_or(experiment.interval.value_or(length > 0 ? length / kDefaultIntervals : 1));
+  settings.tolerance = options.tolerance.value_or(experiment.tolerance.value_or(settings.tolerance));
+
+  // The fault lies with an option if one was given, and otherwise with the annotation.
+  const auto require = [&](bool holds, bool from_option, const std::string& message) {
+    if (holds) return;
+    if (from_option) throw UsageError(message);
+    throw Error(flat_.location, message + ", in the experiment annotation");
+  };
+  require(length >= 0 && std::isfinite(length), options.stop_time.has_value(),
+          fmt::format("the stop time {} is not at or after the start time {}", settings.stop_time, start_time()));
+  require(settings.interval > 0, false, fmt::format("the interval {} is not positive", settings.interval));
+  require(length / settings.interval <= kMostRows, options.interval || options.stop_time,
+          fmt::format("an interval of {} up to time {} gives {:.1e} rows, which is too many", settings.interval,
+                      settings.stop_time, length / settings.interval));
+  require(settings.tolerance > 0 && settings.tolerance < 1, false,
+          fmt::format("the tolerance {} is not between 0 and 1", settings.tolerance));
+  return settings;
+}
+
+}  // namespace assur
