@@ -1,0 +1,65 @@
+// The memory of an integrator's trial evaluations.
+#include "runtime/dynamics.h"
+
+#include <algorithm>
+
+namespace assur {
+namespace {
+
+// Below this, rounding alone fails the error test.
+constexpr double tightest_tolerance = 1e-14;
+
+}  // namespace
+
+Dynamics::Dynamics(Kernels& kernels, const Point& run, TimeSpan span, double tolerance, Statistics& statistics)
+    : kernels_(kernels),
+      run_(run),
+      span_(span),
+      tolerance_(std::max(tolerance, tightest_tolerance)),
+      statistics_(statistics),
+      nominal_(kernels.layout().nominal),
+      memory_(run.memory),
+      failure_(run) {
+  for (double& nominal : nominal_) nominal = std::isnormal(nominal) ? std::abs(nominal) : 1;
+}
+
+void Dynamics::take_memory() { std::ranges::copy(run_.memory, memory_.begin()); }
+
+void Dynamics::begin_step() {
+  take_guesses();
+  latest_time_ = -never;
+  failed_ = false;
+}
+
+void Dynamics::tangent(double time, const double* states, const double* seeds, double* results) {
+  kernels_.call(tangent_, time, states, seeds, memory_.data(), results);
+}
+
+void Dynamics::load_residual() {
+  residual_ = kernels_.model().residual();
+  kernels_.admit(residual_);
+}
+
+const Sparsity& Dynamics::load_tangent() {
+  const CompiledTangent& tangent = kernels_.model().tangent();
+  tangent_ = tangent.kernel;
+  kernels_.admit(tangent_);
+  return tangent.sparsity;
+}
+
+void Dynamics::take_guesses() {
+  const Range guesses = kernels_.layout().guesses;
+  std::copy_n(run_.memory.data() + guesses.first, guesses.count, memory_.data() + guesses.first);
+}
+
+void Dynamics::record_failure(double time, const double* states) {
+  take_guesses();
+  // States that are not finite only echo an earlier failure, which says more.
+  if (failed_ && !all_finite({states, size()})) return;
+  failed_ = true;
+  failure_.time = time;
+  std::copy_n(states, size(), failure_.states.begin());
+  std::ranges::copy(memory_, failure_.memory.begin());
+}
+
+}  // namespace assur

@@ -1,0 +1,37 @@
+// The words for each kind of RunFailure.
+#include "runtime/failure.h"
+
+#include <fmt/core.h>
+
+namespace assur {
+namespace {
+
+std::string_view describe(RunFailure::Kind kind) {
+  using enum RunFailure::Kind;
+  switch (kind) {
+    case NotFinite:
+      return "a value is not finite";
+    case CheckViolated:
+      return "an assertion fails";
+    case Chattering:
+      return "events follow each other without end (chattering or Zeno behaviour)";
+    case RelationsCycle:
+      return "the conditions of an event have no consistent values";
+    case EventsCycle:
+      return "an event does not settle";
+    case SolverStuck:
+      return "the solver cannot meet the tolerance";
+    case NoHealthyStates:
+      return "no choice of states is regular";
+  }
+  return {};
+}
+
+}  // namespace
+
+RunFailure make_failure(RunFailure::Kind kind, Point point, size_t index) {
+  std::string message = fmt::format("{} at time {:.9g}", describe(kind), point.time);
+  return {kind, std::move(point), index, std::move(message)};
+}
+
+}  // namespace assur

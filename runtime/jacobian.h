@@ -1,0 +1,52 @@
+// The Jacobian of a model's derivative, stored by columns with its whole diagonal. One call of the tangent kernel
+// fills all columns of a colour (Curtis, Powell and Reid 1974).
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/dynamics.h"
+
+namespace assur {
+
+// Compressed columns, with the index type of KLU.
+struct SparseMatrix {
+  std::vector<int> column_starts;
+  std::vector<int> rows;
+  std::vector<double> values;
+
+  size_t size() const { return column_starts.size() - 1; }
+  size_t begin(size_t column) const { return static_cast<size_t>(column_starts[column]); }
+  size_t end(size_t column) const { return begin(column + 1); }
+  size_t row(size_t entry) const { return static_cast<size_t>(rows[entry]); }
+};
+
+class Jacobian {
+ public:
+  enum class Method : uint8_t { Tangent, Differences };
+
+  // Differences need no kernel, but know no sparsity.
+  Jacobian(Dynamics& dynamics, Method method);
+
+  // Returns false where the derivative itself is not finite.
+  bool evaluate(double time, const double* states);
+  const SparseMatrix& matrix() const { return matrix_; }
+  // An estimate of the largest magnitude of an eigenvalue.
+  double spectral_radius();
+
+ private:
+  void adopt(const Sparsity& sparsity);
+  bool fill_by_tangent(std::span<const size_t> columns, double time, const double* states);
+  bool fill_by_difference(std::span<const size_t> columns, double time, const double* states);
+
+  Dynamics& dynamics_;
+  Method method_;
+  SparseMatrix matrix_;
+  std::vector<bool> structural_;  // of each entry; false on a diagonal that the sparsity lacks
+  std::vector<std::vector<size_t>> columns_of_colour_;
+  std::vector<double> input_;
+  std::vector<double> result_;
+  std::vector<double> rates_;
+};
+
+}  // namespace assur
