@@ -31,7 +31,7 @@ class ChatterWatch {
   void watch_rate(const Point& point, size_t margin);
 
   TimeSpan span_;
-  double burst_end_ = never;
+  double burst_end_ = kNever;
   double last_event_time_ = 0;
   uint64_t burst_ = 1;
   std::vector<uint64_t> last_burst_to_change_;  // by place in memory
@@ -39,9 +39,9 @@ class ChatterWatch {
   int repeated_jumps_ = 0;
   size_t jumping_margin_ = 0;
 
-  double last_jump_time_ = -never;
-  double last_jump_gap_ = never;
-  double cautious_step_ = never;
+  double last_jump_time_ = -kNever;
+  double last_jump_gap_ = kNever;
+  double cautious_step_ = kNever;
 
   double window_start_ = 0;
   int window_events_ = 0;

@@ -15,9 +15,9 @@
 namespace assur {
 namespace {
 
-constexpr size_t block_size = size_t{1} << 16;
-constexpr size_t longest_field = 32;  // a comma, a number and a line's end
-constexpr std::string_view line_end = "\r\n";
+constexpr size_t kBlockSize = size_t{1} << 16;
+constexpr size_t kLongestField = 32;  // a comma, a number and a line's end
+constexpr std::string_view kLineEnd = "\r\n";
 
 std::string quoted(const std::string& name) {
   if (name.find_first_of(",\"\r\n") == std::string::npos) return name;
@@ -37,9 +37,9 @@ CsvWriter::CsvWriter(std::string path, std::span<const std::string> names)
   if (!file_) fail();
   std::string header = "time";
   for (const std::string& name : names) header += ',' + quoted(name);
-  header += line_end;
+  header += kLineEnd;
   used_ = header.size();
-  buffer_.resize(std::max(used_, block_size) + ((names.size() + 1) * longest_field));
+  buffer_.resize(std::max(used_, kBlockSize) + ((names.size() + 1) * kLongestField));
   std::ranges::copy(header, buffer_.begin());
 }
 
@@ -53,9 +53,9 @@ void CsvWriter::write(double time, std::span<const double> values) {
     *out++ = ',';
     out = write_number(out, value);
   }
-  out = std::ranges::copy(line_end, out).out;
+  out = std::ranges::copy(kLineEnd, out).out;
   used_ = static_cast<size_t>(out - buffer_.data());
-  if (used_ >= block_size && !flush()) fail();
+  if (used_ >= kBlockSize && !flush()) fail();
 }
 
 void CsvWriter::finish() {

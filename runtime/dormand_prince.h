@@ -14,7 +14,7 @@ namespace assur {
 
 class DormandPrince final : public Stepper {
  public:
-  static constexpr size_t stages = 7;
+  static constexpr size_t kStages = 7;
 
   explicit DormandPrince(Dynamics& dynamics);
 
@@ -37,7 +37,7 @@ class DormandPrince final : public Stepper {
   double squared_error_norm() const;
 
   Dynamics& dynamics_;
-  std::array<std::vector<double>, stages> rates_;
+  std::array<std::vector<double>, kStages> rates_;
   std::vector<double> begin_;  // the states at the two ends of the step
   std::vector<double> end_;
   std::vector<double> inner_;  // the states of the latest stage before the last

@@ -7,7 +7,7 @@ namespace assur {
 namespace {
 
 // Below this, rounding alone fails the error test.
-constexpr double tightest_tolerance = 1e-14;
+constexpr double kTightestTolerance = 1e-14;
 
 }  // namespace
 
@@ -15,7 +15,7 @@ Dynamics::Dynamics(Kernels& kernels, const Point& run, TimeSpan span, double tol
     : kernels_(kernels),
       run_(run),
       span_(span),
-      tolerance_(std::max(tolerance, tightest_tolerance)),
+      tolerance_(std::max(tolerance, kTightestTolerance)),
       statistics_(statistics),
       nominal_(kernels.layout().nominal),
       memory_(run.memory),
@@ -27,7 +27,7 @@ void Dynamics::take_memory() { std::ranges::copy(run_.memory, memory_.begin()); 
 
 void Dynamics::begin_step() {
   take_guesses();
-  latest_time_ = -never;
+  latest_time_ = -kNever;
   failed_ = false;
 }
 

@@ -69,7 +69,7 @@ class Dynamics {
   std::vector<double> memory_;
   CompiledKernel residual_;
   CompiledKernel tangent_;
-  double latest_time_ = -never;
+  double latest_time_ = -kNever;
   Point failure_;
   bool failed_ = false;
 };

@@ -12,8 +12,8 @@
 namespace assur {
 namespace {
 
-constexpr size_t smallest_sparse_size = 12;
-constexpr double greatest_sparse_density = 0.3;
+constexpr size_t kSmallestSparseSize = 12;
+constexpr double kGreatestSparseDensity = 0.3;
 
 // Calls store(entry, row, column, value) for each entry of I - gamma J.
 void for_each_entry(const SparseMatrix& jacobian, double gamma, auto store) {
@@ -101,7 +101,7 @@ class KluMatrix final : public IterationMatrix {
 std::unique_ptr<IterationMatrix> make_iteration_matrix(const SparseMatrix& jacobian) {
   const auto size = static_cast<double>(jacobian.size());
   const double density = static_cast<double>(jacobian.rows.size()) / (size * size);
-  if (jacobian.size() >= smallest_sparse_size && density <= greatest_sparse_density) {
+  if (jacobian.size() >= kSmallestSparseSize && density <= kGreatestSparseDensity) {
     return std::make_unique<KluMatrix>(jacobian);
   }
   return std::make_unique<DenseMatrix>(jacobian);

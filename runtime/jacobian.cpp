@@ -7,7 +7,7 @@
 namespace assur {
 namespace {
 
-constexpr double relative_increment = 1.5e-8;  // the square root of the rounding unit
+constexpr double kRelativeIncrement = 1.5e-8;  // the square root of the rounding unit
 
 Sparsity full_sparsity(size_t size) {
   Sparsity sparsity{.column_starts = {0}, .colours = static_cast<uint32_t>(size)};
@@ -82,7 +82,7 @@ bool Jacobian::fill_by_difference(std::span<const size_t> columns, double time, 
     for (const size_t column : columns) {
       // As in CVODE, a state near zero moves by a small part of its allowed error, however large its nominal.
       const double magnitude = std::abs(states[column]);
-      input_[column] += side * std::max(relative_increment * magnitude, 1e-3 * dynamics_.allowed_error(column, 0));
+      input_[column] += side * std::max(kRelativeIncrement * magnitude, 1e-3 * dynamics_.allowed_error(column, 0));
     }
     if (!dynamics_.derivative(time, input_.data(), result_.data())) continue;
     for (const size_t column : columns) {
@@ -99,14 +99,14 @@ bool Jacobian::fill_by_difference(std::span<const size_t> columns, double time, 
 
 // The power method. The mean growth over many products also serves a complex pair, which never settles.
 double Jacobian::spectral_radius() {
-  constexpr int settling_products = 4;
-  constexpr int measured_products = 8;
+  constexpr int kSettlingProducts = 4;
+  constexpr int kMeasuredProducts = 8;
   for (size_t i = 0; i < input_.size(); ++i) {
     const auto place = static_cast<double>(i + 1);
     input_[i] = dynamics_.nominal(i) * std::sin(place * place);  // no pattern that a model might share
   }
   double log_growth = 0;
-  for (int product = -settling_products; product < measured_products; ++product) {
+  for (int product = -kSettlingProducts; product < kMeasuredProducts; ++product) {
     std::ranges::fill(result_, 0);
     for (size_t column = 0; column < input_.size(); ++column) {
       for (size_t entry = matrix_.begin(column); entry < matrix_.end(column); ++entry) {
@@ -119,7 +119,7 @@ double Jacobian::spectral_radius() {
     for (size_t i = 0; i < input_.size(); ++i) input_[i] = result_[i] / norm;
     if (product >= 0) log_growth += std::log(norm);
   }
-  return std::exp(log_growth / measured_products);
+  return std::exp(log_growth / kMeasuredProducts);
 }
 
 }  // namespace assur

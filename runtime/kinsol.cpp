@@ -16,17 +16,17 @@
 namespace assur {
 namespace {
 
-using namespace sundials;  // NOLINT(google-build-using-namespace)
+using namespace sundials;
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // Residuals are measured against what a change of each unknown by its own size would do.
-constexpr double rounding_level = 2 * std::numeric_limits<double>::epsilon();
+constexpr double kRoundingLevel = 2 * std::numeric_limits<double>::epsilon();
 // All that rounding leaves of a double root.
-constexpr double acceptable_level = 1e-7;
-constexpr double first_radius = 0.5;  // in nominals
-constexpr double radius_growth = 3;
-constexpr int most_iterations = 200;
-constexpr int most_evaluations_per_step = 100;
+constexpr double kAcceptableLevel = 1e-7;
+constexpr double kFirstRadius = 0.5;  // in nominals
+constexpr double kRadiusGrowth = 3;
+constexpr int kMostIterations = 200;
+constexpr int kMostEvaluationsPerStep = 100;
 
 class Search {
  public:
@@ -48,20 +48,20 @@ class Search {
   // On success, best() is the root.
   bool run(std::span<const double> guess) {
     std::ranges::copy(guess, x_.begin());
-    double radius = first_radius;
+    double radius = kFirstRadius;
     double error = linearise();
     for (size_t i = 0; i < size_; ++i) first_row_size_[i] = std::max(row_size_[i], std::abs(residual_[i]));
-    for (int iteration = 0; iteration < most_iterations && std::isfinite(error); ++iteration) {
-      if (error <= rounding_level && has_shrunk()) break;
+    for (int iteration = 0; iteration < kMostIterations && std::isfinite(error); ++iteration) {
+      if (error <= kRoundingLevel && has_shrunk()) break;
       double moved = take_step(radius, false);
       // Near a singular Jacobian, Newton's direction can be useless.
-      if (moved == 0 && error > acceptable_level) moved = take_step(radius, true);
+      if (moved == 0 && error > kAcceptableLevel) moved = take_step(radius, true);
       if (moved == 0) break;
-      if (moved > 0.99 * radius) radius *= radius_growth;
+      if (moved > 0.99 * radius) radius *= kRadiusGrowth;
       const double last_error = std::exchange(error, linearise());
       if (error <= 1e-12 && error > 0.9 * last_error && has_shrunk()) break;
     }
-    const bool found = error <= acceptable_level && has_shrunk();
+    const bool found = error <= kAcceptableLevel && has_shrunk();
     if (found) best_ = x_;
     return found;
   }
@@ -70,7 +70,7 @@ class Search {
   // Evaluates at x_ and returns the largest scaled residual.
   double linearise() {
     system_.evaluate(x_, residual_, jacobian_);
-    if (!all_finite(residual_)) return infinity;
+    if (!all_finite(residual_)) return kInfinity;
     double error = 0;
     double squares = 0;
     for (size_t row = 0; row < size_; ++row) {
@@ -97,7 +97,7 @@ class Search {
     double growth = 1;  // rounding grows with the unknowns
     for (size_t i = 0; i < size_; ++i) growth = std::max(growth, 1e-6 * std::abs(x_[i]) / nominal_[i]);
     for (size_t i = 0; i < size_; ++i) {
-      if (std::abs(residual_[i]) > acceptable_level * first_row_size_[i] * growth) return false;
+      if (std::abs(residual_[i]) > kAcceptableLevel * first_row_size_[i] * growth) return false;
     }
     return true;
   }
@@ -144,30 +144,30 @@ class Search {
     check(KINSetUserData(memory, this));
     check(KINSetLinearSolver(memory, linear_->solver(), linear_->matrix()));
     // The Jacobian at the start of the step is already known.
-    check(KINSetJacFn(memory, [](N_Vector, N_Vector, SUNMatrix, void*, N_Vector, N_Vector) { return success; }));
+    check(KINSetJacFn(memory, [](N_Vector, N_Vector, SUNMatrix, void*, N_Vector, N_Vector) { return kSuccess; }));
     check(KINSetNumMaxIters(memory, 1));
     check(KINSetMaxNewtonStep(memory, 1));
     check(KINSetFuncNormTol(memory, std::numeric_limits<double>::min()));
-    check(KINSetScaledStepTol(memory, rounding_level / 4));
+    check(KINSetScaledStepTol(memory, kRoundingLevel / 4));
   }
 
   int evaluate_trial(std::span<const double> x, std::span<double> residual) {
-    if (++evaluations_ > most_evaluations_per_step) return fatal;
+    if (++evaluations_ > kMostEvaluationsPerStep) return kFatal;
     if (std::ranges::equal(x, x_)) {
       std::ranges::copy(residual_, residual.begin());
-      return success;
+      return kSuccess;
     }
     try {
       system_.evaluate(x, residual, {});
     } catch (...) {
       failure_ = std::current_exception();
-      return fatal;
+      return kFatal;
     }
     // The line search stops at a failed evaluation, but backs away from a large one.
     for (size_t i = 0; i < size_; ++i) {
       if (!(std::abs(residual[i]) < ceiling_ * row_size_[i])) residual[i] = ceiling_ * row_size_[i];
     }
-    return success;
+    return kSuccess;
   }
 
   double scaled_entry(size_t row, size_t column) const {
@@ -214,7 +214,7 @@ class Search {
   std::vector<double> row_size_;
   std::vector<double> first_row_size_;
   std::vector<double> best_;
-  double best_squares_ = infinity;
+  double best_squares_ = kInfinity;
 
   std::vector<double> factors_;
   std::vector<double> scaled_right_;
@@ -237,7 +237,7 @@ bool solve_with_kinsol(const NonlinearSystem& system, std::span<double> x) {
   bool found = x.empty() || search.run(x);
   // A guess on a point of symmetry, or outside the domain, gives no direction. Try others, ever further from it,
   // each on both sides and the positive one first.
-  std::minstd_rand random;  // NOLINT(cert-msc*): the same guesses in every run
+  std::minstd_rand random;
   std::vector<double> direction(x.size());
   std::vector<double> guess(x.size());
   for (const double distance : {1e-3, 0.1, 1.0, 3.0, 100.0}) {

@@ -10,7 +10,7 @@ namespace assur {
 namespace {
 
 // However fast the pace near a singular point, probes stay this far apart, relative to the whole run.
-constexpr double least_reach = 1e-9;
+constexpr double kLeastReach = 1e-9;
 
 }  // namespace
 
@@ -44,7 +44,7 @@ void Monitor::refresh() {
     has_slack_ |= slack_[i] > 0;
   }
   // An event leaves margins at zero. A reading just after it shows which way they go.
-  caution_ = slack_.empty() ? never : 16 * span_.resolution(point_.time);
+  caution_ = slack_.empty() ? kNever : 16 * span_.resolution(point_.time);
   just_refreshed_ = true;
 }
 
@@ -71,7 +71,7 @@ void Monitor::accept() {
 void Monitor::look_for_dips() {
   const double stride = here_.time - ahead_.time;
   const bool was_cautious = !std::exchange(just_refreshed_, false) && stride > 0.9 * caution_;
-  caution_ = never;
+  caution_ = kNever;
   if (was_cautious) return;
   for (size_t i = 0; i < slack_.size(); ++i) {
     const double fall = ahead_.values[i] - here_.values[i];
@@ -93,8 +93,8 @@ bool Monitor::healthy() const {
 }
 
 double Monitor::reach_of(const Reading& reading) const {
-  if (!layout_.has_pace || !std::isfinite(reading.values.back())) return never;
-  return std::max({1 / std::abs(reading.values.back()), least_reach * span_.length(), span_.resolution(reading.time)});
+  if (!layout_.has_pace || !std::isfinite(reading.values.back())) return kNever;
+  return std::max({1 / std::abs(reading.values.back()), kLeastReach * span_.length(), span_.resolution(reading.time)});
 }
 
 bool Monitor::outran_pace() const {
@@ -102,13 +102,13 @@ bool Monitor::outran_pace() const {
   const double stride = ahead_.time - here_.time;
   // A pace that is lost on the way may mean an iteration that started too far from its root.
   if (std::isnan(ahead_.values.back()) && !std::isnan(here_.values.back()))
-    return stride > least_reach * span_.length();
+    return stride > kLeastReach * span_.length();
   return stride > reach_of(ahead_);
 }
 
 // The earliest zero that the last two probes suggest for a margin that is known to cross.
 double Monitor::estimate_crossing() const {
-  double earliest = never;
+  double earliest = kNever;
   for (size_t i = 0; i < slack_.size(); ++i) {
     if (!(margin(beyond_, i) < 0)) continue;
     const double slope = (margin(latest_, i) - margin(earlier_, i)) / (latest_.time - earlier_.time);
@@ -120,8 +120,8 @@ double Monitor::estimate_crossing() const {
 void Monitor::locate(Stepper& stepper) {
   beyond_ = latest_ = ahead_;
   earlier_ = here_;
-  double last_move = never;
-  double move_before = never;
+  double last_move = kNever;
+  double move_before = kNever;
   bool probing_beyond = true;
   while (true) {
     const double resolution = span_.resolution(beyond_.time);

@@ -72,7 +72,7 @@ class Monitor {
   std::vector<double> guesses_;  // of the point
   std::vector<double> slack_;
   bool has_slack_ = false;
-  double caution_ = never;
+  double caution_ = kNever;
   bool just_refreshed_ = false;
 };
 

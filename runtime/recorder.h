@@ -44,7 +44,7 @@ class Recorder {
   Statistics& statistics_;
   std::vector<double> values_;
   std::vector<double> kept_;
-  double last_time_ = -never;
+  double last_time_ = -kNever;
 };
 
 }  // namespace assur

@@ -25,13 +25,13 @@ namespace {
 using Kind = RunFailure::Kind;
 
 // Error control cannot see an input that falls between two evaluations, so even a model at rest takes this many steps.
-constexpr double fewest_steps = 50;
+constexpr double kFewestSteps = 50;
 // A run gives up if, at the rate of its last steps, it needs this many more.
-constexpr double most_steps_left = 1e12;
-constexpr uint64_t step_window = 1 << 20;
-constexpr int most_postponements = 20;
-constexpr int most_instant_time_events = 1000;
-constexpr int most_unhealthy_phases = 100;
+constexpr double kMostStepsLeft = 1e12;
+constexpr uint64_t kStepWindow = 1 << 20;
+constexpr int kMostPostponements = 20;
+constexpr int kMostInstantTimeEvents = 1000;
+constexpr int kMostUnhealthyPhases = 100;
 
 std::unique_ptr<Stepper> make_stepper(Solver solver, Dynamics& dynamics) {
   if (dynamics.size() == 0) return std::make_unique<HoldingStepper>(0);
@@ -146,12 +146,12 @@ class Run {
     phase.dynamics.begin_step();
     // The derivative follows its guesses too, so the pace bounds the step.
     const double longest =
-        std::min({span_.length() / fewest_steps, 0.8 * phase.monitor.reach(), phase.chatter.longest_step(time())});
+        std::min({span_.length() / kFewestSteps, 0.8 * phase.monitor.reach(), phase.chatter.longest_step(time())});
     if (!phase.stepper->step(limit, std::max(longest, 2 * span_.resolution(time())))) {
       rescue_or_fail();
       return;
     }
-    if (++statistics_.steps % step_window == 0) require_headway();
+    if (++statistics_.steps % kStepWindow == 0) require_headway();
     walk_through(*phase.stepper, limit);
   }
 
@@ -162,7 +162,7 @@ class Run {
 
   void require_headway() {
     const double covered = time() - std::exchange(window_start_, time());
-    if (step_window * (span_.stop - time()) > most_steps_left * covered) fail_stuck();
+    if (kStepWindow * (span_.stop - time()) > kMostStepsLeft * covered) fail_stuck();
   }
 
   [[noreturn]] void fail_stuck() {
@@ -196,7 +196,7 @@ class Run {
   // Returns whether the step is still good beyond the target.
   bool walk_to(Stepper& stepper, double target, bool writes_row) {
     Monitor& monitor = phase_->monitor;
-    double stride = never;
+    double stride = kNever;
     bool closing_in = false;
     while (time() < target) {
       // A little less than the reach leaves room for the pace to rise.
@@ -246,7 +246,7 @@ class Run {
         std::make_unique<PhaseState>(simulation_.next_phase(phase_->point), settings_, span_, checks_, statistics_);
     phase_->monitor.refresh();
     unhealthy_phases_ = phase_->monitor.healthy() ? 0 : unhealthy_phases_ + 1;
-    if (unhealthy_phases_ > most_unhealthy_phases) throw make_failure(Kind::NoHealthyStates, phase_->point);
+    if (unhealthy_phases_ > kMostUnhealthyPhases) throw make_failure(Kind::NoHealthyStates, phase_->point);
   }
 
   // Rows
@@ -286,8 +286,8 @@ class Run {
     if (event.cycling_relation) return event;
     phase_->needs_restart |= event.changed();
     // Time moves on, even if the kernel names the present again.
-    next_time_event_ = std::isnan(event.next_time_event) ? never : event.next_time_event;
-    next_time_event_ = std::max(next_time_event_, std::nextafter(time(), never));
+    next_time_event_ = std::isnan(event.next_time_event) ? kNever : event.next_time_event;
+    next_time_event_ = std::max(next_time_event_, std::nextafter(time(), kNever));
     return event;
   }
 
@@ -337,7 +337,7 @@ class Run {
     refuse_cycle(event);
     record_event(event);
     instant_time_events_ = next_time_event_ - time() <= span_.resolution(time()) ? instant_time_events_ + 1 : 0;
-    if (instant_time_events_ > most_instant_time_events) throw make_failure(Kind::EventsCycle, phase_->point);
+    if (instant_time_events_ > kMostInstantTimeEvents) throw make_failure(Kind::EventsCycle, phase_->point);
   }
 
   // Moves to a blocked probe just ahead and handles what blocks it. Returns whether that ends the step.
@@ -355,7 +355,7 @@ class Run {
     const EventResult event = settle();
     // At the very crossing, noise can make both values of a relation look wrong. A little later one of them is right.
     postponements_ = event.cycling_relation ? postponements_ + 1 : 0;
-    if (postponements_ > most_postponements) refuse_cycle(event);
+    if (postponements_ > kMostPostponements) refuse_cycle(event);
     record_event(event);
     if (event.changed()) phase_->chatter.note_event(phase_->point, *margin, event);
     cancelled_ = !progress_.keep_going(time());
@@ -371,7 +371,7 @@ class Run {
   Recorder recorder_;
   ProgressClock progress_;
   std::unique_ptr<PhaseState> phase_;
-  double next_time_event_ = never;
+  double next_time_event_ = kNever;
   double window_start_;
   int postponements_ = 0;
   int instant_time_events_ = 0;

@@ -43,8 +43,8 @@ enum class Solver : uint8_t { Auto, Bdf, Adams, Erk, Ida };
 
 // As --solver spells it: auto, bdf, adams, erk or ida.
 constexpr std::string_view solver_name(Solver solver) {
-  constexpr std::string_view names[] = {"auto", "bdf", "adams", "erk", "ida"};  // NOLINT(*-avoid-c-arrays)
-  return names[static_cast<size_t>(solver)];
+  constexpr std::string_view kNames[] = {"auto", "bdf", "adams", "erk", "ida"};
+  return kNames[static_cast<size_t>(solver)];
 }
 
 struct Settings {

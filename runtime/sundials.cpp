@@ -42,22 +42,22 @@ double weighted_rms_norm(N_Vector x, N_Vector weights) {
 int linear_combination(int count, double* factors, N_Vector* terms, N_Vector result) {
   scale(factors[0], terms[0], result);
   for (int i = 1; i < count; ++i) linear_sum(factors[i], terms[i], 1, result, result);
-  return success;
+  return kSuccess;
 }
 
 int scale_add_each(int count, double* factors, N_Vector x, N_Vector* addends, N_Vector* results) {
   for (int i = 0; i < count; ++i) linear_sum(factors[i], x, 1, addends[i], results[i]);
-  return success;
+  return kSuccess;
 }
 
 int scale_each(int count, double* factors, N_Vector* vectors, N_Vector* results) {
   for (int i = 0; i < count; ++i) scale(factors[i], vectors[i], results[i]);
-  return success;
+  return kSuccess;
 }
 
 int linear_sum_each(int count, double a, N_Vector* x, double b, N_Vector* y, N_Vector* results) {
   for (int i = 0; i < count; ++i) linear_sum(a, x[i], b, y[i], results[i]);
-  return success;
+  return kSuccess;
 }
 
 }  // namespace
@@ -98,13 +98,13 @@ LinearSolver::LinearSolver(SUNContext context, std::function<void(std::span<doub
     : solve_(std::move(solve)), solver_(SUNLinSolNewEmpty(context)), matrix_(SUNMatNewEmpty(context)) {
   require(solver_ && matrix_);
   matrix_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
-  matrix_->ops->zero = [](SUNMatrix) { return success; };
+  matrix_->ops->zero = [](SUNMatrix) { return kSuccess; };
   solver_->content = this;
   solver_->ops->gettype = [](SUNLinearSolver) { return SUNLINEARSOLVER_DIRECT; };
   solver_->ops->solve = [](SUNLinearSolver solver, SUNMatrix, N_Vector solution, N_Vector right, double) -> int {
     scale(1, right, solution);
     static_cast<LinearSolver*>(solver->content)->solve_(view(solution));
-    if (all_finite(view(solution))) return success;
+    if (all_finite(view(solution))) return kSuccess;
     return SUNLS_LUFACT_FAIL;
   };
 }

@@ -30,9 +30,9 @@ namespace assur::sundials {
 #endif
 
 // What a callback returns.
-constexpr int success = 0;
-constexpr int recoverable = 1;
-constexpr int fatal = -1;
+constexpr int kSuccess = 0;
+constexpr int kRecoverable = 1;
+constexpr int kFatal = -1;
 
 template <auto Free>
 struct Deleter {

@@ -12,7 +12,7 @@
 namespace assur {
 namespace {
 
-using namespace sundials;  // NOLINT(google-build-using-namespace)
+using namespace sundials;
 
 // What the three packages share: the states, their weights, and closing in on a failed evaluation.
 class SundialsStepper : public Stepper {
@@ -25,10 +25,10 @@ class SundialsStepper : public Stepper {
 
   bool step(double limit, double longest) final {
     // A fast transient late in a run may need steps too short to move the clock.
-    constexpr int most_attempts = 2000;
+    constexpr int kMostAttempts = 2000;
     const double begin = time_;
     double first_step = 0;
-    for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    for (int attempt = 0; attempt < kMostAttempts; ++attempt) {
       if (std::exchange(restarted_, false)) {
         rejections_ = 0;
         if (!reinitialise(first_step)) return false;
@@ -89,7 +89,7 @@ class SundialsStepper : public Stepper {
   }
 
   static int derivative(double time, N_Vector states, N_Vector rates, void* user_data) {
-    return self(user_data).dynamics_.derivative(time, data(states), data(rates)) ? success : recoverable;
+    return self(user_data).dynamics_.derivative(time, data(states), data(rates)) ? kSuccess : kRecoverable;
   }
 
   static int weigh(N_Vector states, N_Vector weights, void* user_data) {
@@ -97,15 +97,13 @@ class SundialsStepper : public Stepper {
     for (size_t i = 0; i < dynamics.size(); ++i) {
       data(weights)[i] = 1 / dynamics.allowed_error(i, std::abs(data(states)[i]));
     }
-    return success;
+    return kSuccess;
   }
 
-  // NOLINTBEGIN(*-non-private-member-variables-in-classes)
   Dynamics& dynamics_;
   Context context_;
   Vector states_;
   double time_ = 0;
-  // NOLINTEND(*-non-private-member-variables-in-classes)
 
  private:
   Vector scratch_;
@@ -129,8 +127,8 @@ class Corrector {
 
   int set_up(double time, N_Vector states, bool keep_jacobian, double gamma, double scale) {
     inverse_scale_ = 1 / scale;
-    if (!keep_jacobian && !jacobian_->evaluate(time, data(states))) return recoverable;
-    return matrix_->factor(gamma) ? success : recoverable;
+    if (!keep_jacobian && !jacobian_->evaluate(time, data(states))) return kRecoverable;
+    return matrix_->factor(gamma) ? kSuccess : kRecoverable;
   }
 
  private:
@@ -266,7 +264,7 @@ class Ida final : public SundialsStepper {
  private:
   static int residual(double time, N_Vector states, N_Vector rates, N_Vector residuals, void* user_data) {
     const bool finite = self<Ida>(user_data).dynamics_.residual(time, data(states), data(rates), data(residuals));
-    return finite ? success : recoverable;
+    return finite ? kSuccess : kRecoverable;
   }
 
   // The residual is y' - f(y), so IDA's matrix is shift * I - J.

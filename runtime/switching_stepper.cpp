@@ -15,18 +15,18 @@ namespace {
 
 // An explicit step is held back by stability above this. The limit is 3.3 on the real axis, and less beside the
 // imaginary one.
-constexpr double explicit_stiffness = 2;
-constexpr int first_patience = 15;
+constexpr double kExplicitStiffness = 2;
+constexpr int kFirstPatience = 15;
 // BDF would not repay its start over fewer explicit steps.
-constexpr double fewest_steps_saved = 100;
+constexpr double kFewestStepsSaved = 100;
 
 // Below this, the explicit method is the cheaper one even at its limit of stability.
-constexpr double implicit_stiffness = 0.5;
-constexpr int implicit_window = 100;
+constexpr double kImplicitStiffness = 0.5;
+constexpr int kImplicitWindow = 100;
 
 // Compiling the tangent takes as long as tens of thousands of evaluations, so a small system starts with differences.
-constexpr size_t most_states_for_differences = 32;
-constexpr uint64_t most_difference_evaluations = 20000;
+constexpr size_t kMostStatesForDifferences = 32;
+constexpr uint64_t kMostDifferenceEvaluations = 20000;
 
 class SwitchingStepper final : public Stepper {
  public:
@@ -48,7 +48,7 @@ class SwitchingStepper final : public Stepper {
       if (dynamics_.failure() != nullptr) return false;
       change_method();
     }
-    if (differences_ && spent_on_differences() > most_difference_evaluations) {
+    if (differences_ && spent_on_differences() > kMostDifferenceEvaluations) {
       const double now = time();
       create_implicit(Jacobian::Method::Tangent);
       implicit_->restart(now, states_);
@@ -63,22 +63,22 @@ class SwitchingStepper final : public Stepper {
 
  private:
   bool judge_explicit_step() {
-    evidence_ = explicit_.stiffness() > explicit_stiffness ? evidence_ + 1 : std::max(evidence_ - 1, 0);
+    evidence_ = explicit_.stiffness() > kExplicitStiffness ? evidence_ + 1 : std::max(evidence_ - 1, 0);
     const double steps_left = (dynamics_.span().stop - time()) / explicit_.last_step();
-    wants_change_ = evidence_ >= patience_ && steps_left > fewest_steps_saved;
+    wants_change_ = evidence_ >= patience_ && steps_left > kFewestStepsSaved;
     return true;
   }
 
   bool judge_implicit_step(double step) {
     window_time_ += step;
-    if (++implicit_steps_ % implicit_window != 0) return true;
-    const double mean_step = std::exchange(window_time_, 0) / implicit_window;
+    if (++implicit_steps_ % kImplicitWindow != 0) return true;
+    const double mean_step = std::exchange(window_time_, 0) / kImplicitWindow;
     // A step cut short by a transient proves nothing if no explicit step could be resolved at all.
-    wants_change_ = mean_step * jacobian_->spectral_radius() < implicit_stiffness &&
+    wants_change_ = mean_step * jacobian_->spectral_radius() < kImplicitStiffness &&
                     mean_step > 1e3 * dynamics_.span().resolution(time());
     // Wait longer before repeating a trial that did not pay.
     if (wants_change_) {
-      patience_ = implicit_steps_ <= 2 * implicit_window ? std::min(4 * patience_, 1 << 24) : first_patience;
+      patience_ = implicit_steps_ <= 2 * kImplicitWindow ? std::min(4 * patience_, 1 << 24) : kFirstPatience;
     }
     return true;
   }
@@ -86,7 +86,7 @@ class SwitchingStepper final : public Stepper {
   void change_method() {
     const double now = time();
     if (!implicit_) {
-      const bool small = dynamics_.size() <= most_states_for_differences;
+      const bool small = dynamics_.size() <= kMostStatesForDifferences;
       create_implicit(small ? Jacobian::Method::Differences : Jacobian::Method::Tangent);
     } else {
       active_ = active_ == &explicit_ ? implicit_.get() : &explicit_;
@@ -118,7 +118,7 @@ class SwitchingStepper final : public Stepper {
   bool differences_ = false;
   bool wants_change_ = false;
   int evidence_ = 0;
-  int patience_ = first_patience;
+  int patience_ = kFirstPatience;
   int64_t implicit_steps_ = 0;
   double window_time_ = 0;
 };

@@ -8,7 +8,7 @@
 
 namespace assur {
 
-constexpr double never = std::numeric_limits<double>::infinity();
+constexpr double kNever = std::numeric_limits<double>::infinity();
 
 struct TimeSpan {
   double start = 0;
@@ -32,7 +32,7 @@ class OutputGrid {
 
   void advance() {
     if (next_ >= span_.stop) {
-      next_ = never;
+      next_ = kNever;
       return;
     }
     next_ = (first_ + (static_cast<double>(++index_) * spacing_)) / units_;
@@ -42,9 +42,9 @@ class OutputGrid {
  private:
   // Whole numbers add without rounding, so that the third point of a grid of 0.1 is 0.3, not 0.30000000000000004.
   void count_in_decimal_units() {
-    constexpr double exact_limit = 1e15;
+    constexpr double kExactLimit = 1e15;
     const double largest = std::max(std::abs(span_.start), std::abs(span_.stop));
-    for (double units = 1; units <= exact_limit && units * largest < exact_limit; units *= 10) {
+    for (double units = 1; units <= kExactLimit && units * largest < kExactLimit; units *= 10) {
       const double first = std::round(first_ * units);
       const double spacing = std::round(spacing_ * units);
       if (first / units == first_ && spacing / units == spacing_) {

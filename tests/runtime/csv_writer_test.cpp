@@ -34,7 +34,7 @@ TEST_CASE("CSV follows RFC 4180, and keeps its rows if it is never finished") {
 }
 
 TEST_CASE("CSV numbers read back exactly") {
-  std::mt19937_64 random(1);  // NOLINT(cert-msc*)
+  std::mt19937_64 random(1);
   std::vector<double> numbers;
   while (numbers.size() < 20000) {
     if (const auto number = std::bit_cast<double>(random()); std::isnormal(number)) numbers.push_back(number);

@@ -6,16 +6,16 @@ namespace {
 
 using Kind = RunFailure::Kind;
 
-constexpr double gravity = 9.81;
-constexpr double restitution = 0.8;
-const double first_impact = std::sqrt(2 / gravity);
-const double last_impact = first_impact * (1 + restitution) / (1 - restitution);
+constexpr double kGravity = 9.81;
+constexpr double kRestitution = 0.8;
+const double kFirstImpact = std::sqrt(2 / kGravity);
+const double kLastImpact = kFirstImpact * (1 + kRestitution) / (1 - kRestitution);
 
 // when h < 0 then reinit(v, -e*pre(v)). Memory: h < 0; the same as a discrete value; its previous value.
 HandModel bouncing_ball() {
   HandModel model = ode<2>({1, 0}, [](Call c) {
     c.out[0] = c.x[1];
-    c.out[1] = -gravity;
+    c.out[1] = -kGravity;
   });
   model.set_memory({0}, {0});
   model.model.layout.margins = 1;
@@ -24,8 +24,8 @@ HandModel bouncing_ball() {
     c.out[0] = truth(c.x[0] < 0);
     c.out[1] = c.memory[0];
     c.out[2] = c.x[0];
-    c.out[3] = c.memory[0] > c.memory[2] ? -restitution * c.x[1] : c.x[1];
-    c.out[4] = no_time_event;
+    c.out[3] = c.memory[0] > c.memory[2] ? -kRestitution * c.x[1] : c.x[1];
+    c.out[4] = kNoTimeEvent;
   });
   return model;
 }
@@ -34,13 +34,13 @@ TEST_CASE("a ball bounces at the right times, with a row on each side") {
   const Solver solver = EACH_SOLVER;
   const Result result = bouncing_ball().run({.stop_time = 3, .interval = 1, .tolerance = 1e-10, .solver = solver});
   REQUIRE(!result.failure);
-  double time = first_impact;
-  for (double speed = gravity * first_impact; time < 3; speed *= restitution, time += 2 * speed / gravity) {
+  double time = kFirstImpact;
+  for (double speed = kGravity * kFirstImpact; time < 3; speed *= kRestitution, time += 2 * speed / kGravity) {
     const std::vector<Row> rows = result.rows_at(time, solver == Solver::Auto ? 1e-12 : 1e-7);
     REQUIRE(rows.size() >= 2);
     CHECK(rows[0].time == rows[1].time);
     CHECK(rows[0].values[1] == Approx(-speed).epsilon(1e-6));
-    CHECK(rows[1].values[1] == Approx(restitution * speed).epsilon(1e-6));
+    CHECK(rows[1].values[1] == Approx(kRestitution * speed).epsilon(1e-6));
   }
   CHECK(bouncing_ball().run({.stop_time = 3, .interval = 1, .solver = solver, .event_rows = false}).rows.size() == 4);
 }
@@ -51,7 +51,7 @@ TEST_CASE("bounces that pile up end the run before the ball falls through the fl
   const Result result = bouncing_ball().run({.stop_time = 5, .interval = 0.01, .tolerance = 1e-8, .solver = solver});
   REQUIRE(result.failure);
   CHECK(result.failure->kind == Kind::Chattering);
-  CHECK(result.failure->point.time == Approx(last_impact).margin(1e-3));
+  CHECK(result.failure->point.time == Approx(kLastImpact).margin(1e-3));
   CHECK(result.rows.back().values[0] > -1e-9);
 }
 
@@ -59,7 +59,7 @@ TEST_CASE("a ball that the model lets come to rest is no failure") {
   // Memory: h < 0, v < 0; both together, resting; and the previous values of those two.
   HandModel model = ode<2>({1, 0}, [](Call c) {
     c.out[0] = c.x[1];
-    c.out[1] = c.memory[3] != 0 ? 0 : -gravity;
+    c.out[1] = c.memory[3] != 0 ? 0 : -kGravity;
   });
   model.set_memory({0, 0}, {0, 0});
   model.model.layout.margins = 2;
@@ -71,7 +71,7 @@ TEST_CASE("a ball that the model lets come to rest is no failure") {
     const bool impact = m[0] * m[1] > m[4];
     const bool rests = m[5] != 0 || (impact && c.x[1] > -1e-9);
     std::ranges::copy(std::array{truth(c.x[0] < 0), truth(c.x[1] < 0), m[0] * m[1], truth(rests), c.x[0],
-                                 impact ? -restitution * truth(!rests) * c.x[1] : c.x[1], no_time_event},
+                                 impact ? -kRestitution * truth(!rests) * c.x[1] : c.x[1], kNoTimeEvent},
                       c.out);
   });
   const Result result = model.run({.stop_time = 5, .interval = 0.01, .solver = EACH_SOLVER});
@@ -87,7 +87,7 @@ HandModel switched_at_zero(Derivative derivative) {
   model.model.layout.margins = 1;
   model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], c.x[0]); });
   model.model.update =
-      kernel([](Call c) { std::ranges::copy(std::array{truth(c.x[0] > 0), c.x[0], no_time_event}, c.out); });
+      kernel([](Call c) { std::ranges::copy(std::array{truth(c.x[0] > 0), c.x[0], kNoTimeEvent}, c.out); });
   return model;
 }
 
@@ -125,7 +125,7 @@ TEST_CASE("crossings between two steps are found on the grid") {
   model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], std::sin(1000 * c.t) - 0.5); });
   model.model.update = kernel([](Call c) {
     c.out[0] = truth(std::sin(1000 * c.t) > 0.5);
-    c.out[1] = no_time_event;
+    c.out[1] = kNoTimeEvent;
   });
   CHECK(model.run({.interval = 1e-3}).outcome.statistics.events == 319);
 }
@@ -168,7 +168,7 @@ TEST_CASE("the terminal event comes last") {
   model.model.layout.uses_terminal = true;
   model.model.layout.outputs = 1;
   model.model.output = kernel([](Call c) { c.out[0] = c.memory[0]; });
-  model.model.update = kernel([](Call c) { std::ranges::copy(std::array{c.memory[2], no_time_event}, c.out); });
+  model.model.update = kernel([](Call c) { std::ranges::copy(std::array{c.memory[2], kNoTimeEvent}, c.out); });
   const bool event_rows = GENERATE(true, false);
   const Result result = model.run({.interval = 0.5, .event_rows = event_rows});
   REQUIRE(result.rows.size() == (event_rows ? 4 : 3));
@@ -191,8 +191,7 @@ TEST_CASE("relations that cycle when changed together are changed one at a time"
   HandModel model = without_states();
   model.set_memory({1, 1, 0});
   model.model.update = kernel([](Call c) {
-    *std::ranges::transform(complementarity(c.memory), c.out, [](double s) { return truth(s > 0); }).out =
-        no_time_event;
+    *std::ranges::transform(complementarity(c.memory), c.out, [](double s) { return truth(s > 0); }).out = kNoTimeEvent;
   });
   const Result result = model.run({});
   REQUIRE(!result.failure);
@@ -205,7 +204,7 @@ TEST_CASE("relations without consistent values are named") {
   model.model.layout.margins = 1;
   model.model.monitor = kernel([](Call c) { c.out[0] = 0.5 - c.t; });
   model.model.update = kernel(
-      [](Call c) { std::ranges::copy(std::array{0.0, truth(c.t > 0.5 && c.memory[1] == 0), no_time_event}, c.out); });
+      [](Call c) { std::ranges::copy(std::array{0.0, truth(c.t > 0.5 && c.memory[1] == 0), kNoTimeEvent}, c.out); });
   const Result result = model.run({});
   REQUIRE(result.failure);
   CHECK(result.failure->kind == Kind::RelationsCycle);
@@ -230,7 +229,7 @@ HandModel checked(CheckAction action) {
   model.model.layout.checks = 1;
   model.model.monitor = kernel([](Call c) { c.out[0] = truth(c.x[0] < 0.5); });
   model.model.update =
-      kernel([](Call c) { std::ranges::copy(std::array{c.x[0], truth(c.x[0] < 0.5), no_time_event}, c.out); });
+      kernel([](Call c) { std::ranges::copy(std::array{c.x[0], truth(c.x[0] < 0.5), kNoTimeEvent}, c.out); });
   return model;
 }
 

@@ -12,7 +12,7 @@
 
 namespace assur::testing {
 
-constexpr double no_time_event = std::numeric_limits<double>::infinity();
+constexpr double kNoTimeEvent = std::numeric_limits<double>::infinity();
 
 struct Call {
   double t;
@@ -71,7 +71,7 @@ HandModel ode(const std::array<double, N>& start, Derivative derivative) {
   hand.model.layout.outputs = N;
   hand.model.derivative = kernel(derivative);
   hand.model.output = kernel([](Call c) { std::copy_n(c.x, N, c.out); });
-  hand.model.update = kernel([](Call c) { *std::copy_n(c.x, N, c.out) = no_time_event; });
+  hand.model.update = kernel([](Call c) { *std::copy_n(c.x, N, c.out) = kNoTimeEvent; });
   hand.model.residual = [] {
     return kernel([](Call c) {
       Derivative{}(c);
@@ -79,9 +79,9 @@ HandModel ode(const std::array<double, N>& start, Derivative derivative) {
     });
   };
   const auto tangent = [](Call c) {
-    constexpr double delta = 1e-7;
+    constexpr double kDelta = 1e-7;
     std::fill_n(c.out, N, 0);
-    for (const double side : {-delta, delta}) {
+    for (const double side : {-kDelta, kDelta}) {
       std::array<double, N> x{};
       std::array<double, N> rates{};
       for (size_t i = 0; i != N; ++i) x[i] = c.x[i] + (side * c.seeds[i]);

@@ -35,9 +35,9 @@ TEST_CASE("two masses under a step follow their modes") {
   const Result result = model.run({.stop_time = 20, .interval = 0.1, .tolerance = 1e-10, .solver = EACH_SOLVER});
   CHECK(result.rows.size() == 201);
   CHECK(worst_error(result, 0, [](double t) {
-          constexpr double phi = std::numbers::phi;
+          constexpr double kPhi = std::numbers::kPhi;
           const double slow = 1 + (2 / std::sqrt(5.0));
-          return 2 - (slow * std::cos(t / phi)) - ((2 - slow) * std::cos(t * phi));
+          return 2 - (slow * std::cos(t / kPhi)) - ((2 - slow) * std::cos(t * kPhi));
         }) < 1e-6);
 }
 
@@ -111,26 +111,26 @@ TEST_CASE("a transient too fast for the clock") {
 }
 
 TEST_CASE("a rod of many cells is solved sparsely, with three colours") {
-  constexpr uint32_t cells = 2000;
-  static constexpr auto diffuse = [](const double* u, double* out) {
-    for (uint32_t i = 0; i < cells; ++i) {
-      out[i] = (cells + 1) * (cells + 1) * ((i > 0 ? u[i - 1] : 0) - (2 * u[i]) + (i + 1 < cells ? u[i + 1] : 0));
+  constexpr uint32_t kCells = 2000;
+  static constexpr auto kDiffuse = [](const double* u, double* out) {
+    for (uint32_t i = 0; i < kCells; ++i) {
+      out[i] = (kCells + 1) * (kCells + 1) * ((i > 0 ? u[i - 1] : 0) - (2 * u[i]) + (i + 1 < kCells ? u[i + 1] : 0));
     }
   };
-  constexpr double angle = std::numbers::pi / (cells + 1);
-  std::array<double, cells> start{};
+  constexpr double kAngle = std::numbers::pi / (kCells + 1);
+  std::array<double, kCells> start{};
   Sparsity sparsity{.column_starts = {0}, .colours = 3};
-  for (uint32_t i = 0; i < cells; ++i) {
-    start[i] = std::sin(angle * (i + 1));
-    for (uint32_t row = std::max(i, 1U) - 1; row < std::min(i + 2, cells); ++row) sparsity.rows.push_back(row);
+  for (uint32_t i = 0; i < kCells; ++i) {
+    start[i] = std::sin(kAngle * (i + 1));
+    for (uint32_t row = std::max(i, 1U) - 1; row < std::min(i + 2, kCells); ++row) sparsity.rows.push_back(row);
     sparsity.column_starts.push_back(static_cast<uint32_t>(sparsity.rows.size()));
     sparsity.colour_of_column.push_back(i % 3);
   }
-  HandModel model = ode<cells>(start, [](Call c) { diffuse(c.x, c.out); });
+  HandModel model = ode<kCells>(start, [](Call c) { diffuse(c.x, c.out); });
   model.set_tangent(kernel([](Call c) { diffuse(c.seeds, c.out); }), sparsity);
   const Solver solver = GENERATE(Solver::Auto, Solver::Bdf, Solver::Ida);
   const Result result = model.run({.stop_time = 0.5, .interval = 0.05, .tolerance = 1e-7, .solver = solver});
-  const double rate = std::pow(2 * (cells + 1) * std::sin(angle / 2), 2);
+  const double rate = std::pow(2 * (kCells + 1) * std::sin(kAngle / 2), 2);
   CHECK(worst_error(result, 700, [&](double t) { return start[700] * std::exp(-rate * t); }) < 1e-5);
   CHECK(result.outcome.statistics.rhs_evaluations < 1000);
 }
