@@ -5,6 +5,7 @@
 #include <llvm/IR/Module.h>
 #include <tsl/robin_map.h>
 
+#include <algorithm>
 #include <limits>
 #include <stdexcept>
 
@@ -169,6 +170,15 @@ class Emitter {
     }
   }
 
+  template <class Entry>
+  llvm::GlobalVariable* define_table(const std::vector<Entry>& entries, const std::string& name = "") {
+    llvm::Constant* data = llvm::ConstantDataArray::get(ir_.getContext(), entries);
+    return new llvm::GlobalVariable(module_, data->getType(), true, llvm::GlobalValue::PrivateLinkage, data, name);
+  }
+  Value* load_entry(llvm::Type* type, Value* table, Value* position) {
+    return ir_.CreateLoad(type, ir_.CreateInBoundsGEP(type, table, position));
+  }
+
   // The table ends in a NaN, which is where an index outside it leads.
   Value* lookup(uint32_t number_of_table, Value* index) {
     const auto entries = graph_.table(number_of_table);
@@ -177,17 +187,13 @@ class Emitter {
     if (table == nullptr) {
       std::vector<double> padded(entries.begin(), entries.end());
       padded.push_back(std::numeric_limits<double>::quiet_NaN());
-      llvm::Constant* data = llvm::ConstantDataArray::get(ir_.getContext(), padded);
-      table = llvm::cast<llvm::GlobalVariable>(module_.getOrInsertGlobal(name, data->getType()));
-      table->setInitializer(data);
-      table->setConstant(true);
-      table->setLinkage(llvm::GlobalValue::PrivateLinkage);
+      table = define_table(padded, name);
     }
     Value* size = number(static_cast<double>(entries.size()));
     Value* from_zero = ir_.CreateFCmpOGE(index, number(0));
     Value* inside = ir_.CreateAnd(from_zero, ir_.CreateFCmpOLT(index, size));
     Value* position = ir_.CreateFPToSI(ir_.CreateSelect(inside, index, size), ir_.getInt64Ty());
-    return ir_.CreateAlignedLoad(real(), ir_.CreateInBoundsGEP(real(), table, position), kAlignment);
+    return load_entry(real(), table, position);
   }
 
   void keep(Value* value, Place place) {
@@ -253,6 +259,48 @@ class Emitter {
     ir_.SetInsertPoint(after);
   }
 
+  // Evenly spaced offsets need no table.
+  Value* address(const Batch::Term& term, Value* round) {
+    const std::vector<uint32_t>& offsets = term.offsets;
+    const int64_t stride = int64_t{offsets[1]} - offsets[0];
+    const auto uneven = [&](int64_t offset, int64_t next) { return next - offset != stride; };
+    if (std::ranges::adjacent_find(offsets, uneven) == offsets.end()) {
+      return ir_.CreateInBoundsGEP(real(), address({term.array, offsets[0]}),
+                                   ir_.CreateMul(round, ir_.getInt64(stride)));
+    }
+    Value* offset = ir_.CreateZExt(load_entry(ir_.getInt32Ty(), define_table(offsets), round), ir_.getInt64Ty());
+    return ir_.CreateInBoundsGEP(real(), address({term.array, 0}), offset);
+  }
+
+  Value* leaf_value(const Batch::Term& term, Value* round) {
+    if (term.action == Action::Time) return function_->getArg(0);
+    if (term.action == Action::Load) return ir_.CreateAlignedLoad(real(), address(term, round), kAlignment);
+    const bool uniform = std::ranges::adjacent_find(term.constants, std::not_equal_to()) == term.constants.end();
+    return uniform ? number(term.constants[0]) : load_entry(real(), define_table(term.constants), round);
+  }
+
+  void emit_batch(const Batch& batch) {
+    BasicBlock* before = ir_.GetInsertBlock();
+    BasicBlock* body = new_block("batch");
+    BasicBlock* after = new_block("endbatch");
+    ir_.CreateBr(body);
+    ir_.SetInsertPoint(body);
+    llvm::PHINode* round = ir_.CreatePHI(ir_.getInt64Ty(), 2);
+    llvm::SmallVector<Value*> stack;
+    for (const Batch::Term& term : batch.terms) {
+      Value* value = term.action == Action::Compute ? compute(term.op, llvm::ArrayRef(stack).take_back(term.arity))
+                                                    : leaf_value(term, round);
+      stack.pop_back_n(term.arity);
+      stack.push_back(value);
+    }
+    ir_.CreateAlignedStore(stack.back(), address(batch.result, round), kAlignment);
+    Value* next = ir_.CreateNUWAdd(round, ir_.getInt64(1));
+    round->addIncoming(ir_.getInt64(0), before);
+    round->addIncoming(next, body);
+    ir_.CreateCondBr(ir_.CreateICmpEQ(next, ir_.getInt64(batch.result.offsets.size())), after, body);
+    ir_.SetInsertPoint(after);
+  }
+
   void emit_value(StepId id) {
     const Step& step = plan_.steps[id];
     llvm::SmallVector<Value*, 3> inputs;
@@ -286,6 +334,9 @@ class Emitter {
         break;
       case Action::Loop:
         emit_loop(step);
+        break;
+      case Action::Batch:
+        emit_batch(plan_.batches[step.size]);
         break;
       case Action::If:
         emit_if(step, input(id));

@@ -1,5 +1,6 @@
 // A kernel as structured code: steps in blocks, blocks in functions. It is all that the LLVM emitter sees.
-// lower makes the steps, schedule puts them in blocks, and split makes the functions.
+// lower makes the steps, roll gathers like ones into loops, schedule puts them in blocks, and split makes the
+// functions.
 #pragma once
 
 #include <span>
@@ -41,6 +42,7 @@ enum class Action : uint8_t {
   Root,     // `body` writes the residuals and the Jacobian
   Loop,     // `body` writes the condition and `next` the next values; see LoopBuffer
 
+  Batch,    // number `size`; its inputs are the steps that fill what it loads
   If,       // runs `body` when the truth of the input equals `flag`
   Call,     // the function whose code is `body`
 };
@@ -73,6 +75,21 @@ struct Step {
   uint32_t input_count = 0;
 };
 
+// One expression, computed for each row of its terms' tables.
+struct Batch {
+  struct Term {
+    Action action = Action::Constant;  // or Time, Load, Compute or Store
+    Op op = Op::Constant;
+    uint32_t arity = 0;
+    Array array = Array::Work;
+    std::vector<uint32_t> offsets;
+    std::vector<double> constants;
+  };
+
+  std::vector<Term> terms;  // in postfix order
+  Term result;
+};
+
 using Block = std::vector<StepId>;
 
 struct Function {
@@ -83,8 +100,9 @@ struct Function {
 struct Plan {
   Store<StepId, Step> steps;
   std::vector<StepId> input_pool;
-  std::vector<StepId> order;  // of the steps that lower made, inputs first
+  std::vector<StepId> order;  // of all the steps that the goals need, inputs first
   std::vector<StepId> goals;  // the kernel's effects, in order
+  std::vector<Batch> batches;
   Store<BlockId, Block> blocks;
   BlockId entry;
   std::vector<Function> functions;  // the entry is the last
@@ -106,12 +124,34 @@ struct Plan {
   }
 };
 
+// Calls `finish` on `start` and on all the inputs below it that are not yet visited, inputs first.
+// `reversed` says of a step whether to take its last input first.
+template <class Reversed, class Finish>
+void depth_first(const Plan& plan, StepId start, std::vector<bool>& visited, Reversed&& reversed, Finish&& finish) {
+  std::vector<std::pair<StepId, uint32_t>> stack{{start, 0}};
+  while (!stack.empty()) {
+    const auto [id, next] = stack.back();
+    const auto inputs = plan.inputs(id);
+    if (next == inputs.size()) {
+      stack.pop_back();
+      finish(id);
+      continue;
+    }
+    ++stack.back().second;
+    const StepId input = inputs[reversed(id) ? inputs.size() - 1 - next : next];
+    if (!visited[input.index]) stack.emplace_back(input, 0);
+    visited[input.index] = true;
+  }
+}
+
 Plan lower(const Graph& graph, const Kernel& kernel);
+void roll(Plan& plan);
 void schedule(Plan& plan);
 void split(Plan& plan);
 
 inline Plan plan_kernel(const Graph& graph, const Kernel& kernel) {
   Plan plan = lower(graph, kernel);
+  roll(plan);
   schedule(plan);
   split(plan);
   return plan;

@@ -30,8 +30,7 @@ bool is_select(const Step& step) { return step.action == Action::Compute && step
 
 class Scheduler {
  public:
-  explicit Scheduler(Plan& plan)
-      : plan_(plan), region_of_(plan.steps.size()), height_(plan.steps.size()), visited_(plan.steps.size()) {}
+  explicit Scheduler(Plan& plan) : plan_(plan), region_of_(plan.steps.size()), height_(plan.steps.size()) {}
 
   void run() {
     find_regions();
@@ -39,7 +38,11 @@ class Scheduler {
     for (const StepId id : plan_.order) {
       for (const StepId input : plan_.inputs(id)) height_[id] = std::max(height_[id], height_[input] + 1);
     }
-    for (const StepId goal : plan_.goals) place(goal);
+    std::vector<bool> visited(plan_.steps.size());
+    for (const StepId goal : plan_.goals) {
+      depth_first(
+          plan_, goal, visited, [&](StepId id) { return second_is_taller(id); }, [&](StepId id) { finish(id); });
+    }
     plan_.entry = close(kOutermost);
   }
 
@@ -55,10 +58,6 @@ class Scheduler {
     size_t cost = 0;
     RegionId host;  // itself, unless it is dissolved
     Block pending;
-  };
-  struct Frame {
-    StepId step;
-    uint32_t next = 0;
   };
 
   using Owner = std::pair<RegionId, StepId>;
@@ -150,23 +149,9 @@ class Scheduler {
     if (!floats(action)) pending(region_of_[id]).push_back(id);
   }
 
-  void place(StepId goal) {
-    frames_.push_back({goal});
-    while (!frames_.empty()) {
-      const auto [id, next] = frames_.back();
-      const auto inputs = plan_.inputs(id);
-      if (next == inputs.size()) {
-        frames_.pop_back();
-        finish(id);
-        continue;
-      }
-      ++frames_.back().next;
-      const bool swapped =
-          plan_.steps[id].action == Action::Compute && inputs.size() == 2 && height_[inputs[1]] > height_[inputs[0]];
-      const StepId input = inputs[swapped ? 1 - next : next];
-      if (!visited_[input.index]) frames_.push_back({input});
-      visited_[input.index] = true;
-    }
+  bool second_is_taller(StepId id) const {
+    const auto inputs = plan_.inputs(id);
+    return plan_.steps[id].action == Action::Compute && inputs.size() == 2 && height_[inputs[1]] > height_[inputs[0]];
   }
 
   Plan& plan_;
@@ -174,8 +159,6 @@ class Scheduler {
   std::array<tsl::robin_map<Owner, RegionId, OwnerHash>, 2> children_;
   Store<StepId, RegionId> region_of_;
   Store<StepId, uint32_t> height_;
-  std::vector<bool> visited_;
-  std::vector<Frame> frames_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@ namespace assur::codegen {
 namespace {
 
 constexpr size_t kFunctionWeight = 400;
+constexpr size_t kLoopWeight = 20;
 
 class Splitter {
  public:
@@ -19,6 +20,9 @@ class Splitter {
       for (const BlockId inner : {plan_.steps[id].body, plan_.steps[id].next}) {
         const size_t weight = inner ? shorten(inner) : 0;
         weight_[id] += weight;
+      }
+      if (plan_.steps[id].action == Action::Batch) {
+        weight_[id] = kLoopWeight + plan_.batches[plan_.steps[id].size].terms.size();
       }
       total += weight_[id];
     }

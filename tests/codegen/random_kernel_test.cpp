@@ -144,5 +144,42 @@ TEST_CASE("random kernels agree with the evaluator") {
   }
 }
 
+TEST_CASE("many like assignments are rolled into loops, and still agree with the evaluator") {
+  const unsigned seed = GENERATE(range(0U, 4U));
+  CAPTURE(seed);
+  constexpr size_t kCells = 1500;
+  Graph graph;
+  RandomExpressions expressions(graph, seed);
+  expressions.grow(80, 2);
+  std::mt19937 random(seed);
+  const auto cell = [&](size_t i) { return graph.leaf(Op::State, i % kCells); };
+  // Even seeds make a ring of equal cells, and odd ones a network of unequal cells.
+  std::vector<Expr> flows;
+  for (size_t i = 0; i < kCells; ++i) {
+    const Expr difference = graph.sub(cell(i), cell(seed % 2 == 0 ? i + 1 : random()));
+    flows.push_back(
+        graph.mul(graph.constant(seed % 2 == 0 ? 0.3 : expressions.number()), graph.make(Op::Tanh, difference)));
+  }
+  Kernel kernel;
+  for (size_t i = 0; i < kCells; ++i) {
+    const Expr source = i % 4 == 0 ? expressions.pick() : graph.time();
+    const Expr net = graph.sub(flows[i], flows[(i + 1) % kCells]);
+    kernel.results.push_back(graph.select(graph.make(Op::Less, cell(i), source), net, graph.mul(source, flows[i])));
+    kernel.results.push_back(cell(i));
+    kernel.keeps.push_back({i, graph.leaf(Op::Memory, (i + 1) % kCells)});
+  }
+  kernel.keeps.resize(60);
+  Arguments arguments{.time = expressions.number()};
+  for (auto* values : {&arguments.states, &arguments.seeds, &arguments.memory}) {
+    for (size_t i = 0; i < kCells; ++i) values->push_back(expressions.number());
+  }
+  const std::vector<double> wanted = evaluate(graph, kernel, arguments);
+  const double kept = arguments.memory[31];
+  require_same(run(graph, kernel, arguments, seed < 2 ? Effort::Optimised : Effort::Quick), wanted, 1e-9);
+  CHECK(arguments.memory[30] == kept);
+  const KernelRequest request{"rod", &kernel};
+  CHECK(emit_llvm(graph, {&request, 1}).find("batch:") != std::string::npos);
+}
+
 }  // namespace
 }  // namespace assur::test
