@@ -8,12 +8,11 @@ from accuracy import Signals, read_signals
 from cases import INTERVALS, Case
 from process import Failed, Usage, first_complaint, run
 
+# Version 1.27 accepts the flag for CVODE's Adams method, but runs BDF all the same.
 SOLVERS = {
     "dassl": ["-s=dassl"],
     "ida": ["-s=ida"],
     "cvode": ["-s=cvode"],
-    "cvode Adams": ["-s=cvode", "-cvodeLinearMultistepMethod=CV_ADAMS",
-                    "-cvodeNonlinearSolverIteration=CV_ITER_FIXED_POINT"],
     "gbode dopri45": ["-s=gbode", "-gbm=dopri45"],
 }
 PACKAGES = ("Mechanics.MultiBody", "Mechanics.Rotational", "Mechanics.Translational", "Blocks")

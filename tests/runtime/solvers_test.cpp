@@ -35,7 +35,7 @@ TEST_CASE("two masses under a step follow their modes") {
   const Result result = model.run({.stop_time = 20, .interval = 0.1, .tolerance = 1e-10, .solver = EACH_SOLVER});
   CHECK(result.rows.size() == 201);
   CHECK(worst_error(result, 0, [](double t) {
-          constexpr double kPhi = std::numbers::kPhi;
+          constexpr double kPhi = std::numbers::phi;
           const double slow = 1 + (2 / std::sqrt(5.0));
           return 2 - (slow * std::cos(t / kPhi)) - ((2 - slow) * std::cos(t * kPhi));
         }) < 1e-6);
@@ -126,8 +126,8 @@ TEST_CASE("a rod of many cells is solved sparsely, with three colours") {
     sparsity.column_starts.push_back(static_cast<uint32_t>(sparsity.rows.size()));
     sparsity.colour_of_column.push_back(i % 3);
   }
-  HandModel model = ode<kCells>(start, [](Call c) { diffuse(c.x, c.out); });
-  model.set_tangent(kernel([](Call c) { diffuse(c.seeds, c.out); }), sparsity);
+  HandModel model = ode<kCells>(start, [](Call c) { kDiffuse(c.x, c.out); });
+  model.set_tangent(kernel([](Call c) { kDiffuse(c.seeds, c.out); }), sparsity);
   const Solver solver = GENERATE(Solver::Auto, Solver::Bdf, Solver::Ida);
   const Result result = model.run({.stop_time = 0.5, .interval = 0.05, .tolerance = 1e-7, .solver = solver});
   const double rate = std::pow(2 * (kCells + 1) * std::sin(kAngle / 2), 2);
