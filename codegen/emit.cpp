@@ -22,8 +22,8 @@ const char* library_name(Op op) {
   switch (op) {
     case Op::Exp: return "exp";
     case Op::Log: return "log";
-    case Op::Sin: return "sin";
-    case Op::Cos: return "cos";
+    case Op::Sin: return "assur_sin";
+    case Op::Cos: return "assur_cos";
     case Op::Tan: return "tan";
     case Op::Asin: return "asin";
     case Op::Acos: return "acos";

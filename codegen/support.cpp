@@ -4,6 +4,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "codegen/sine.h"
 #include "core/graph.h"
 #include "core/numerics.h"
 
@@ -21,19 +22,14 @@ SupportFunction entry(std::string_view name, Signature* function) {
 double direction(double y, double x) { return apply(Op::Atan2, y, x); }
 double angle(double sine, double cosine, double near) { return apply(Op::Angle, sine, cosine, near); }
 
-void sine_and_cosine(double x, double* pair) {
-  pair[0] = std::sin(x);
-  pair[1] = std::cos(x);
-}
-
 }  // namespace
 
 std::vector<SupportFunction> support_functions() {
   return {
       entry<Unary>("exp", std::exp),
       entry<Unary>("log", std::log),
-      entry<Unary>("sin", std::sin),
-      entry<Unary>("cos", std::cos),
+      entry("assur_sin", sine),
+      entry("assur_cos", cosine),
       entry<Unary>("tan", std::tan),
       entry<Unary>("asin", std::asin),
       entry<Unary>("acos", std::acos),
