@@ -67,13 +67,6 @@ bool all_zero(std::span<const Expr> values) {
   return std::ranges::all_of(values, [](Expr e) { return e == kZero; });
 }
 
-std::vector<Expr> back_substitute(Graph& graph, Expr factor, std::span<const Expr> right, bool transposed) {
-  if (all_zero(right)) return {right.begin(), right.end()};
-  std::vector<Expr> operands{factor};
-  operands.insert(operands.end(), right.begin(), right.end());
-  return results_of(graph, graph.make(Op::Solve, operands, transposed ? 1 : 0));
-}
-
 // Cramer's rule for up to three unknowns, which is free of pivots and branches.
 std::vector<Expr> solve_by_cofactors(Graph& g, std::span<const Expr> matrix, std::span<const Expr> right) {
   const size_t n = right.size();
@@ -208,6 +201,13 @@ std::vector<Expr> Differentiator::of_loop(Expr loop) {
 
 Expr partial(Graph& graph, Expr e, Expr leaf) {
   return Differentiator(graph, [leaf](Expr other) { return other == leaf ? kOne : kZero; })(e);
+}
+
+std::vector<Expr> back_substitute(Graph& graph, Expr factor, std::span<const Expr> right, bool transposed) {
+  if (all_zero(right)) return {right.begin(), right.end()};
+  std::vector<Expr> operands{factor};
+  operands.insert(operands.end(), right.begin(), right.end());
+  return results_of(graph, graph.make(Op::Solve, operands, transposed ? 1 : 0));
 }
 
 std::vector<Expr> solve_linear(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right) {

@@ -46,5 +46,7 @@ Expr partial(Graph& graph, Expr e, Expr leaf);
 
 // The x of A x = b, with A given row by row. It divides by nothing that can vanish while A is regular.
 std::vector<Expr> solve_linear(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right);
+// The same on a Factor node.
+std::vector<Expr> back_substitute(Graph& graph, Expr factor, std::span<const Expr> right, bool transposed);
 
 }  // namespace assur

@@ -93,8 +93,9 @@ class Graph {
 
   Expr constant(double value);
   Expr leaf(Op op, size_t payload = 0);
-  // The leaf, if it has been built.
+  // A leaf or a function of one operand, if it has been built.
   Expr find_leaf(Op op, size_t payload) const;
+  Expr find(Op op, Expr operand) const { return buckets_[bucket_of({op, 1, 0, {operand}})]; }
   Expr variable(VarId variable) { return leaf(Op::Variable, variable.index); }
   Expr time() { return leaf(Op::Time); }
 

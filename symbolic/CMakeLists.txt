@@ -1,3 +1,5 @@
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+find_package(Eigen3 REQUIRED NO_MODULE)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_library(assur_symbolic STATIC ${sources})
-target_link_libraries(assur_symbolic PUBLIC assur_core)
+target_link_libraries(assur_symbolic PUBLIC assur_core PRIVATE Eigen3::Eigen)

@@ -1,0 +1,24 @@
+// Symbolic sparse Gaussian elimination in Markowitz order (1957). In: a square linear system whose entries are
+// expressions. Out: its solution. Only constants serve as pivots, since only they cannot vanish; what is left after
+// them is solved with pivoting at run time.
+#pragma once
+
+#include <span>
+
+#include "symbolic/affine.h"
+#include "symbolic/closed_form.h"
+
+namespace assur {
+
+struct LinearSolution : BlockSolution {
+  std::vector<uint32_t> torn;          // the unknowns that no constant pivot removed
+  std::vector<uint32_t> undetermined;  // if the system is always singular; there are no values then
+};
+
+// Each form is a residual whose atoms are among `unknowns`.
+LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns);
+
+// A measure of a square matrix that falls to zero as it turns singular.
+Expr regularity(Graph& graph, std::span<const Expr> matrix, size_t n);
+
+}  // namespace assur

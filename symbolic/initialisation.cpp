@@ -1,0 +1,190 @@
+#include "symbolic/initialisation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/print.h"
+#include "symbolic/dulmage_mendelsohn.h"
+#include "symbolic/dummy_derivatives.h"
+#include "symbolic/failure.h"
+
+namespace assur {
+namespace {
+
+bool has_homotopy(const Graph& graph) {
+  for (Expr e(0); e.index < graph.size(); ++e.index) {
+    if (graph.op(e) == Op::Homotopy) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Initialisation::Initialisation(Context& context, const System& system, const Differentiations& differentiations,
+                               double time, bool closed_forms, NonlinearSolver solver)
+    : context_(context),
+      system_(system),
+      time_(time),
+      start_(context, system, time),
+      evaluate_(context.graph, [this](Expr e) { return leaf(e); }, std::move(solver)) {
+  SolveOptions options{.closed_forms = closed_forms, .initial = true};
+  if (has_homotopy(context.graph)) {
+    options.homotopy = context.setting("homotopy", Graph::kOne);
+    homotopy_ = context.graph.variable_of(options.homotopy);
+  }
+  std::vector<VarId> unknowns;
+  for (const auto* list : {&system.previous, &system.unknowns, &system.discrete, &system.parameters}) {
+    unknowns.insert(unknowns.end(), list->begin(), list->end());
+  }
+  solution_.emplace(context, system, choose_equations(differentiations, unknowns, options), unknowns, options);
+
+  for (const Relation& relation : system.relations) {
+    const double held = start_(relation.held);
+    memory_[relation.held] = std::isfinite(held) ? held : 0;
+  }
+  if (homotopy_) follow_homotopy();
+  if (!settle_relations()) {
+    context.fail(system.relations[0].origin, "no choice of the conditions in this model is consistent at the start");
+  }
+  verify();
+}
+
+std::vector<Equation> Initialisation::choose_equations(const Differentiations& differentiations,
+                                                       std::span<const VarId> unknowns, const SolveOptions& options) {
+  Graph& graph = context_.graph;
+  Specialiser specialise(graph, options);
+  IncidenceFinder finder(graph);
+  std::vector<Equation> chosen;
+  Adjacency rows;
+  Matching matching(rows);
+  const auto offer = [&](Equation equation) {
+    // A when clause that is not active says v = pre(v), which may determine either.
+    if (graph.op(equation.right) == Op::Variable) equation.kind = EquationKind::Plain;
+    rows.emplace_back();
+    for (const VarId v : finder(equation).solvable) {
+      if (context_.role(v) <= Role::Previous) rows.back().push_back(v.index);
+    }
+    // Taking the highest derivative first leaves the states free for their initial conditions.
+    std::ranges::stable_partition(rows.back(), [&](uint32_t v) { return !context_.derivative(VarId(v)); });
+    const bool needed = matching.augment(rows.size() - 1);
+    if (needed) chosen.push_back(equation);
+    if (!needed) rows.pop_back();
+    return needed;
+  };
+  for (const auto* list : {&system_.equations, &system_.discrete_equations, &system_.initial_equations}) {
+    for (const Equation& equation : *list) {
+      if (!offer(specialise(equation))) redundant_.push_back(equation);
+    }
+  }
+
+  const std::vector<uint32_t> free =
+      chosen.size() < unknowns.size() ? dulmage_mendelsohn(rows, unknowns).surplus_columns : std::vector<uint32_t>();
+  std::vector<VarId> candidates(free.begin(), free.end());
+  std::ranges::sort(candidates, std::greater(), [&](VarId v) {
+    const bool could_be_state = static_cast<bool>(context_.derivative(v));
+    return std::tuple(context_.role(v) == Role::Previous, could_be_state, context_.role(v) == Role::Parameter,
+                      state_merit(context_, differentiations, v), context_[v].start_rank, ~v.index);
+  });
+  for (const VarId v : candidates) {
+    if (chosen.size() == unknowns.size()) break;
+    if (!offer({graph.variable(v), context_[v].start, context_.origin(v)}) || context_.role(v) != Role::Parameter)
+      continue;
+    context_.warn(context_.origin(v),
+                  "no initial equation determines " + context_[v].name + ", so it keeps its start value");
+  }
+  return chosen;
+}
+
+double Initialisation::leaf(Expr e) {
+  const VarId v = context_.graph.variable_of(e);
+  if (!v) return time_;
+  if (const auto found = memory_.find(v); found != memory_.end()) return found->second;
+  return context_.role(v) == Role::Setting ? evaluate_(context_[v].start) : start_(v);
+}
+
+// Holds the relations, solves, and updates them until they agree. If that cycles, it changes one at a time.
+bool Initialisation::settle_relations() {
+  constexpr size_t kTogether = 12;
+  for (size_t round = 0; round < kTogether + 20 * system_.relations.size(); ++round) {
+    std::vector<std::pair<VarId, double>> changes;
+    for (const Relation& relation : system_.relations) {
+      const double value = value_of(relation, evaluate(relation.left), evaluate(relation.right));
+      if (!std::isnan(value) && value != memory_.at(relation.held)) changes.emplace_back(relation.held, value);
+    }
+    if (changes.empty()) return true;
+    if (round >= kTogether) changes.resize(1);
+    for (const auto& [held, value] : changes) memory_[held] = value;
+    evaluate_.forget();
+  }
+  return false;
+}
+
+// If all that is iterated on has a value, that becomes its guess.
+bool Initialisation::is_solved() {
+  std::vector<std::pair<VarId, double>> found;
+  for (const Solution::Block& block : solution_->blocks()) {
+    if (block.method < Solution::Method::ClosedForm) continue;
+    for (const VarId v : block.torn) found.emplace_back(v, evaluate(context_.graph.variable(v)));
+  }
+  if (!std::ranges::all_of(found, [](const auto& entry) { return std::isfinite(entry.second); })) return false;
+  for (const auto& [v, value] : found) memory_[context_.graph.variable_of(context_.guess(v, false))] = value;
+  return true;
+}
+
+// Walks from the simplified model to the actual one, in steps that shrink where they fail.
+void Initialisation::follow_homotopy() {
+  constexpr double kShortestStep = 1e-4;
+  for (const VarId v : system_.unknowns) (*solution_)(v);
+  double reached = 0;
+  double step = 0;
+  do {
+    memory_[homotopy_] = std::min(1.0, reached + step);
+    evaluate_.forget();
+    const bool solved = settle_relations() && is_solved();
+    if (solved) reached = memory_.at(homotopy_);
+    step = solved ? std::clamp(2 * step, 0.05, 0.25) : step / 4;
+  } while (reached < 1 && step > kShortestStep);
+  memory_[homotopy_] = 1;
+  evaluate_.forget();
+}
+
+void Initialisation::verify() {
+  constexpr double kAgreement = 1e-6;
+  const Snapshot snapshot{context_, system_, *solution_, evaluate_, "at the start"};
+  for (const Equation& equation : redundant_) {
+    const double left = finite(equation.left, equation.origin);
+    const double right = finite(equation.right, equation.origin);
+    const VarId v = context_.graph.variable_of(equation.left);
+    if (std::abs(left - right) <=
+        kAgreement * (std::abs(left) + std::abs(right) + 1e-3 * (v ? context_[v].nominal : 1)))
+      continue;
+    context_.fail(
+        equation.origin,
+        fmt::format("this initial condition conflicts with the others: they give {:.9g}, and it asks for {:.9g}", left,
+                    right));
+  }
+  for (const auto* list : {&system_.initial_checks, &system_.checks}) {
+    for (const Check& check : *list) {
+      const bool left_to_the_run = list == &system_.checks && check.action != Check::Action::Fail;
+      if (left_to_the_run || check.action == Check::Action::Terminate || evaluate(check.holds) != 0) continue;
+      // A check may fail only because what it tests has no value.
+      for (const VarId v : IncidenceFinder(context_.graph).variables_in(check.holds)) (*this)(v);
+      if (check.action == Check::Action::Fail) throw Error({snapshot.explain_check(check)});
+      context_.warnings.push_back(snapshot.explain_check(check));
+    }
+  }
+}
+
+double Initialisation::finite(Expr e, const Origin& origin) {
+  const double value = evaluate(e);
+  if (std::isfinite(value)) return value;
+  const Snapshot snapshot{context_, system_, *solution_, evaluate_, "at the start"};
+  if (auto failure = snapshot.explain_failure((*solution_)(e), origin)) throw Error({std::move(*failure)});
+  return value;
+}
+
+double Initialisation::operator()(VarId v) { return finite(context_.graph.variable(v), context_.origin(v)); }
+
+}  // namespace assur

@@ -1,0 +1,46 @@
+// The initialisation problem (Modelica 3.6, section 8.6). In: a system after Pantelides, with all its constraints.
+// Out: a consistent value for any variable. Start values stand in for missing conditions, and redundant conditions
+// must agree.
+#pragma once
+
+#include <optional>
+
+#include "core/evaluator.h"
+#include "symbolic/pantelides.h"
+#include "symbolic/solution.h"
+#include "symbolic/start_values.h"
+
+namespace assur {
+
+class Initialisation {
+ public:
+  Initialisation(Context& context, const System& system, const Differentiations& differentiations, double time,
+                 bool closed_forms, NonlinearSolver solver);
+
+  // Throws if the variable has no finite value.
+  double operator()(VarId v);
+  // May be NaN.
+  double evaluate(Expr e) { return evaluate_((*solution_)(e)); }
+
+ private:
+  std::vector<Equation> choose_equations(const Differentiations& differentiations, std::span<const VarId> unknowns,
+                                         const SolveOptions& options);
+  double leaf(Expr e);
+  bool settle_relations();
+  bool is_solved();
+  void follow_homotopy();
+  void verify();
+  double finite(Expr e, const Origin& origin);
+
+  Context& context_;
+  const System& system_;
+  double time_;
+  StartValues start_;
+  VarId homotopy_;
+  tsl::robin_map<VarId, double> memory_;  // relations, improved guesses and the homotopy's parameter
+  std::vector<Equation> redundant_;
+  std::optional<Solution> solution_;
+  Evaluator evaluate_;
+};
+
+}  // namespace assur

@@ -1,0 +1,137 @@
+// The symbolic pipeline. Passes up to alias elimination run once; index reduction runs for each choice of a
+// mechanism's coordinates, and the solving for each choice of states.
+#include "symbolic/reduction.h"
+
+#include <map>
+
+#include "symbolic/alias_elimination.h"
+#include "symbolic/dulmage_mendelsohn.h"
+#include "symbolic/dummy_derivatives.h"
+#include "symbolic/initialisation.h"
+#include "symbolic/state_space.h"
+
+namespace assur {
+
+struct Reduction::Pipeline {
+  struct Reduced {
+    System system;
+    Differentiations differentiations;
+    std::map<std::vector<VarId>, std::unique_ptr<StateSpace>> by_states;
+  };
+
+  Pipeline(const Sources& sources, FlatModel& model, ReductionOptions chosen)
+      : context(sources, model), options(std::move(chosen)) {
+    for (const Reinit& reinit : model.reinits) context[reinit.state].state_select = StateSelect::Always;
+    system = lower(context);
+    lap("lower");
+    imbalance = find_imbalance(context, system);
+    if (imbalance) throw *imbalance;
+    report.flat_equations = model.equations.size();
+    report.aliases = eliminate_aliases(context, system, {});
+    lap("aliases");
+
+    Reduced& reduced = reduce_index();
+    Initialisation initial(context, reduced.system, reduced.differentiations, options.start_time, closed_forms(),
+                           options.solver);
+    lap("initialise");
+    first_space = &choose_states(reduced, options.start_time,
+                                 [&](VarId v) { return initial.evaluate(context.graph.variable(v)); });
+    first_phase = {first_space->program(), first_space->point_from(options.start_time, std::ref(initial))};
+    lap("initialise");
+  }
+
+  bool closed_forms() const { return options.loops == LoopMode::Analytic; }
+  void lap(std::string_view pass) { times.add(pass, watch.lap()); }
+
+  Reduced& reduce_index() {
+    std::unique_ptr<Reduced>& reduced = by_plan[""];
+    if (reduced) return *reduced;
+    reduced = std::make_unique<Reduced>(Reduced{system});
+    Differentiator time_derivative = context.time_differentiator();
+    if (auto error = find_imbalance(context, reduced->system)) throw imbalance.value_or(*error);
+    const size_t before = reduced->system.equations.size();
+    reduced->differentiations = pantelides(context, reduced->system, time_derivative);
+    if (by_plan.size() == 1) report.differentiated_equations = reduced->system.equations.size() - before;
+    lap("index reduction");
+    return *reduced;
+  }
+
+  StateSpace& choose_states(Reduced& reduced, double time, const Values& values) {
+    Evaluator at_point(context.graph, [&](Expr leaf) {
+      const VarId v = context.graph.variable_of(leaf);
+      if (!v) return context.graph.op(leaf) == Op::Time ? time : 0;
+      return values(context.role(v) == Role::Guess ? context.subject(v) : v);
+    });
+    const std::vector<VarId> states = select_states(context, reduced.system, reduced.differentiations, at_point);
+    lap("state selection");
+    if (options.outputs.empty()) options.outputs = states;
+    std::unique_ptr<StateSpace>& space = reduced.by_states[states];
+    if (!space) {
+      space = std::make_unique<StateSpace>(context, reduced.system, reduced.differentiations, states, options.outputs,
+                                           closed_forms());
+      by_program[space->program().get()] = space.get();
+      lap("solve");
+    }
+    return *space;
+  }
+
+  Phase next_phase(StateSpace& old, const Point& point) {
+    watch.lap();
+    const Values values = old.values_at(point);
+    StateSpace& space = choose_states(reduce_index(), point.time, values);
+    Phase phase{space.program(), space.point_from(point.time, values)};
+    if (&space == &old) space.keep_limits(point, phase.start);
+    return phase;
+  }
+
+  Context context;
+  ReductionOptions options;
+  Stopwatch watch;
+  PassTimes times;
+  Report report;
+  System system;
+  std::optional<Error> imbalance;  // in the names that the user wrote
+  std::map<std::string, std::unique_ptr<Reduced>> by_plan;
+  std::map<const Program*, StateSpace*> by_program;
+  StateSpace* first_space = nullptr;
+  Phase first_phase;
+};
+
+Reduction::Reduction(const Sources& sources, FlatModel& model, ReductionOptions options)
+    : pipeline_(std::make_unique<Pipeline>(sources, model, std::move(options))) {}
+
+Reduction::~Reduction() = default;
+
+const Phase& Reduction::first_phase() const { return pipeline_->first_phase; }
+
+Phase Reduction::next_phase(const Program& program, const Point& point) {
+  return pipeline_->next_phase(*pipeline_->by_program.at(&program), point);
+}
+
+std::optional<Diagnostic> Reduction::explain_failure(const Program& program, const Point& point) const {
+  return pipeline_->by_program.at(&program)->explain_failure(point);
+}
+
+Diagnostic Reduction::explain_check(const Program& program, const Point& point, size_t check) const {
+  return pipeline_->by_program.at(&program)->explain_check(point, check);
+}
+
+Origin Reduction::origin_of_margin(const Program& program, size_t margin) const {
+  return pipeline_->by_program.at(&program)->origin_of_margin(margin);
+}
+
+Origin Reduction::origin_of_relation(const Program& program, size_t relation) const {
+  return pipeline_->by_program.at(&program)->system().relations[relation].origin;
+}
+
+Report Reduction::report() const {
+  Report report = pipeline_->report;
+  pipeline_->first_space->describe(report);
+  return report;
+}
+
+std::string Reduction::sorted_equations() const { return pipeline_->first_space->sorted_equations(); }
+const std::vector<Diagnostic>& Reduction::warnings() const { return pipeline_->context.warnings; }
+const PassTimes& Reduction::times() const { return pipeline_->times; }
+
+}  // namespace assur
