@@ -13,6 +13,8 @@
 namespace assur {
 namespace {
 
+constexpr double kRounding = 1e-11;
+
 struct Entry {
   double value = 0;
   double magnitude = 0;  // of the terms that were summed to give it
@@ -30,7 +32,6 @@ class Elimination {
   // The pivot, if the row is independent of those before.
   VarId add(Row row) {
     reduce(row);
-    static constexpr double kRounding = 1e-11;
     std::erase_if(
         row, [](const auto& entry) { return !(std::abs(entry.second.value) > kRounding * entry.second.magnitude); });
     const VarId pivot = choose_pivot(row);
