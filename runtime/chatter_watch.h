@@ -1,13 +1,13 @@
-// Recognises state events that would never let a run end, or that pile up at one instant.
-//
-// A burst is a series of events that rounding can barely tell apart. An event repeats if it changes nothing that the
-// burst has not changed before. A model that ends a burst itself, like a ball that comes to rest, does so by an event
-// that is no repetition.
+// Recognises state events that would never let a run end, or that pile up at one instant. docs/solvers.md gives the
+// rules. An event repeats if it changes nothing that has not changed lately. A model that ends a series of events
+// itself, like a ball that comes to rest, does so by one that is no repetition.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/event_iteration.h"
+#include "runtime/monitor.h"
 #include "runtime/time_span.h"
 
 namespace assur {
@@ -15,32 +15,50 @@ namespace assur {
 // Throws RunFailure.
 class ChatterWatch {
  public:
-  ChatterWatch(const Layout& layout, TimeSpan span);
+  ChatterWatch(const Layout& layout, const Monitor& monitor, const Point& point, TimeSpan span);
 
-  void note_event(const Point& point, size_t margin, const EventResult& event);
+  // `peak` is the largest value of the margin since the last event, if that was its event too.
+  void note_event(size_t margin, double peak, const EventResult& event);
   // Call as time passes between events.
-  void note_time(const Point& point) {
-    if (point.time > burst_end_) end_burst(point);
+  void note_time() {
+    if (pile_ && point_.time > pile_->deadline) judge_pile();
   }
   // While jumps come ever closer, as a ball's bounces do, the error of a long step would swallow the next one.
-  double longest_step(double time) const { return std::max(cautious_step_, 4 * (time - last_jump_time_)); }
+  double longest_step() const { return std::max(cautious_step_, 4 * (point_.time - last_jump_time_)); }
 
  private:
-  void end_burst(const Point& point);
-  void note_jump(double time);
-  void watch_rate(const Point& point, size_t margin);
+  // The latest jumps of the states at one margin, each after a shorter time than the one before.
+  struct Series {
+    double start = -kNever;
+    double first_gap = 0;
+    double last = -kNever;
+    double last_gap = kNever;
+  };
+  // A series whose gaps have all but vanished.
+  struct Pile {
+    size_t margin;
+    double depth;  // the margin just after the last jump
+    double deadline;
+  };
 
+  bool repeats_since(double time, const EventResult& event) const;
+  void watch_burst(size_t margin, double peak, const EventResult& event);
+  void watch_series(size_t margin);
+  void judge_pile();
+  void watch_rate(size_t margin);
+
+  const Monitor& monitor_;
+  const Point& point_;
   TimeSpan span_;
-  double burst_end_ = kNever;
-  double last_event_time_ = 0;
-  uint64_t burst_ = 1;
-  std::vector<uint64_t> last_burst_to_change_;  // by place in memory
-  int repetitions_ = 0;
-  int repeated_jumps_ = 0;
-  size_t jumping_margin_ = 0;
+  std::vector<double> time_of_change_;  // by place in memory
 
+  double last_event_time_ = -kNever;
+  double burst_start_ = 0;
+  int repetitions_ = 0;
+
+  std::vector<Series> series_;  // by margin
+  std::optional<Pile> pile_;
   double last_jump_time_ = -kNever;
-  double last_jump_gap_ = kNever;
   double cautious_step_ = kNever;
 
   double window_start_ = 0;

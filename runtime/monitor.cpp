@@ -60,6 +60,7 @@ void Monitor::accept() {
   point_.states.swap(states_);
   std::swap(here_, ahead_);
   look_for_dips();
+  if (followed_margin_) peak_ = std::max({peak_, margin(ahead_, *followed_margin_), margin(here_, *followed_margin_)});
   if (!has_slack_) return;
   for (size_t i = 0; i < slack_.size(); ++i) {
     if (here_.values[i] > 0) slack_[i] = 0;
@@ -86,6 +87,11 @@ std::optional<size_t> Monitor::crossed_margin() const {
     if (margin(ahead_, i) < 0) return i;
   }
   return std::nullopt;
+}
+
+double Monitor::take_peak(size_t index) {
+  const double peak = std::exchange(peak_, 0);
+  return std::exchange(followed_margin_, index) == index ? peak : kNever;
 }
 
 bool Monitor::healthy() const {

@@ -37,6 +37,9 @@ class Monitor {
   // About the point.
   void act_on_checks() { checks_.act(checks_of(here_), point_); }
   bool healthy() const;
+  double margin(size_t index) const { return margin(here_, index); }
+  // The largest value of a margin since the last call, or infinity if that call was about another.
+  double take_peak(size_t index);
   // How far ahead the guesses can be trusted.
   double reach() const { return reach_of(here_); }
   // How far ahead to probe next, lest a margin dip below zero and come back unseen.
@@ -72,6 +75,8 @@ class Monitor {
   std::vector<double> guesses_;  // of the point
   std::vector<double> slack_;
   bool has_slack_ = false;
+  std::optional<size_t> followed_margin_;
+  double peak_ = 0;
   double caution_ = kNever;
   bool just_refreshed_ = false;
 };

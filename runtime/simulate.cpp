@@ -78,7 +78,7 @@ struct PhaseState {
         dynamics(kernels, point, span, settings.tolerance, statistics),
         monitor(kernels, checks, point, span),
         events(kernels, checks, point),
-        chatter(kernels.layout(), span),
+        chatter(kernels.layout(), monitor, point, span),
         holding(dynamics.size()),
         stepper(make_stepper(settings.solver, dynamics)) {}
 
@@ -146,7 +146,7 @@ class Run {
     phase.dynamics.begin_step();
     // The derivative follows its guesses too, so the pace bounds the step.
     const double longest =
-        std::min({span_.length() / kFewestSteps, 0.8 * phase.monitor.reach(), phase.chatter.longest_step(time())});
+        std::min({span_.length() / kFewestSteps, 0.8 * phase.monitor.reach(), phase.chatter.longest_step()});
     if (!phase.stepper->step(limit, std::max(longest, 2 * span_.resolution(time())))) {
       rescue_or_fail();
       return;
@@ -231,7 +231,7 @@ class Run {
   }
 
   bool pass_point(bool at_row) {
-    phase_->chatter.note_time(phase_->point);
+    phase_->chatter.note_time();
     phase_->monitor.act_on_checks();
     if (at_row) recorder_.write_grid_up_to(time());
     cancelled_ = !progress_.keep_going(time());
@@ -284,7 +284,6 @@ class Run {
     const EventResult event = phase_->events.run(terminal);
     phase_->monitor.refresh();
     if (event.cycling_relation) return event;
-    phase_->needs_restart |= event.changed();
     // Time moves on, even if the kernel names the present again.
     next_time_event_ = std::isnan(event.next_time_event) ? kNever : event.next_time_event;
     next_time_event_ = std::max(next_time_event_, std::nextafter(time(), kNever));
@@ -296,8 +295,7 @@ class Run {
   }
 
   // The recorder holds the outputs from just before the event.
-  void record_event(const EventResult& event) {
-    if (!event.changed()) return;
+  void record_event() {
     ++statistics_.events;
     if (!settings_.event_rows) return;
     recorder_.write_grid_up_to(time());
@@ -335,7 +333,8 @@ class Run {
     if (settings_.event_rows) evaluate_outputs();
     const EventResult event = settle();
     refuse_cycle(event);
-    record_event(event);
+    record_event();
+    phase_->needs_restart = true;
     instant_time_events_ = next_time_event_ - time() <= span_.resolution(time()) ? instant_time_events_ + 1 : 0;
     if (instant_time_events_ > kMostInstantTimeEvents) throw make_failure(Kind::EventsCycle, phase_->point);
   }
@@ -351,16 +350,19 @@ class Run {
       monitor.act_on_checks();
       return true;
     }
+    const double peak = monitor.take_peak(*margin);
     const double time_event = next_time_event_;
     const EventResult event = settle();
     // At the very crossing, noise can make both values of a relation look wrong. A little later one of them is right.
     postponements_ = event.cycling_relation ? postponements_ + 1 : 0;
     if (postponements_ > kMostPostponements) refuse_cycle(event);
-    record_event(event);
-    if (event.changed()) phase_->chatter.note_event(phase_->point, *margin, event);
+    if (event.changed()) {
+      record_event();
+      phase_->chatter.note_event(*margin, peak, event);
+    }
     cancelled_ = !progress_.keep_going(time());
-    phase_->needs_restart |= next_time_event_ != time_event;
-    return event.changed() || next_time_event_ != time_event || checks_.termination() || cancelled_;
+    phase_->needs_restart |= event.changed() || next_time_event_ != time_event;
+    return phase_->needs_restart || checks_.termination() || cancelled_;
   }
 
   const Simulation& simulation_;

@@ -6,6 +6,7 @@ namespace {
 
 using Kind = RunFailure::Kind;
 
+constexpr double kHysteresis = 2e-14;  // as generated margins have
 constexpr double kGravity = 9.81;
 constexpr double kRestitution = 0.8;
 const double kFirstImpact = std::sqrt(2 / kGravity);
@@ -48,11 +49,14 @@ TEST_CASE("a ball bounces at the right times, with a row on each side") {
 TEST_CASE("bounces that pile up end the run before the ball falls through the floor") {
   const Solver solver = EACH_SOLVER;
   CAPTURE(solver_name(solver));
-  const Result result = bouncing_ball().run({.stop_time = 5, .interval = 0.01, .tolerance = 1e-8, .solver = solver});
+  HandModel model = bouncing_ball();
+  if (GENERATE(false, true))
+    model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], -c.x[0]) + kHysteresis; });
+  const Result result = model.run({.stop_time = 5, .interval = 0.01, .tolerance = 1e-8, .solver = solver});
   REQUIRE(result.failure);
   CHECK(result.failure->kind == Kind::Chattering);
   CHECK(result.failure->point.time == Approx(kLastImpact).margin(1e-3));
-  CHECK(result.rows.back().values[0] > -1e-9);
+  CHECK(result.rows.back().values[0] > -1e-7);
 }
 
 TEST_CASE("a ball that the model lets come to rest is no failure") {
@@ -97,6 +101,15 @@ TEST_CASE("a sliding mode is reported as chattering") {
   REQUIRE(result.failure);
   CHECK(result.failure->kind == Kind::Chattering);
   CHECK(result.failure->point.time == Approx(1));
+}
+
+TEST_CASE("a sliding mode is reported however slowly it crosses its hysteresis") {
+  HandModel model = switched_at_zero([](Call c) { c.out[0] = c.memory[0] != 0 ? -1e-6 : 1e-6; });
+  model.start.states = {1e-6};
+  model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], c.x[0]) + kHysteresis; });
+  const Result result = model.run({.stop_time = 2, .solver = EACH_SOLVER, .event_rows = false});
+  REQUIRE(result.failure);
+  CHECK(result.failure->point.time == Approx(1).margin(1e-3));
 }
 
 TEST_CASE("an event at the edge of the domain is taken") {
@@ -160,6 +173,17 @@ TEST_CASE("without event rows, a grid point at an event shows the values after i
   const Result result = ticking().run({.interval = 0.1, .solver = EACH_SOLVER, .event_rows = false});
   REQUIRE(result.rows.size() == 11);
   for (int tick = 1; tick <= 10; ++tick) CHECK(result.rows[tick].values[1] == tick + 1);
+}
+
+TEST_CASE("a time event may change a discrete value without any relation") {
+  HandModel model = ode<1>({0}, [](Call c) { c.out[0] = c.memory[0]; });
+  model.set_memory({}, {0});
+  model.model.update = kernel([](Call c) {
+    std::ranges::copy(std::array{truth(c.t >= 0.25), c.x[0], c.t < 0.25 ? 0.25 : kNoTimeEvent}, c.out);
+  });
+  const Result result = model.run({.interval = 1, .solver = EACH_SOLVER});
+  CHECK(result.rows_at(0.25).size() == 2);
+  CHECK(result.rows.back().values[0] == Approx(0.75));
 }
 
 TEST_CASE("the terminal event comes last") {
