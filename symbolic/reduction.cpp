@@ -2,12 +2,15 @@
 // mechanism's coordinates, and the solving for each choice of states.
 #include "symbolic/reduction.h"
 
+#include <cmath>
 #include <map>
 
 #include "symbolic/alias_elimination.h"
 #include "symbolic/dulmage_mendelsohn.h"
 #include "symbolic/dummy_derivatives.h"
 #include "symbolic/initialisation.h"
+#include "symbolic/mechanism/lift.h"
+#include "symbolic/mechanism/mechanism.h"
 #include "symbolic/state_space.h"
 
 namespace assur {
@@ -24,11 +27,16 @@ struct Reduction::Pipeline {
     for (const Reinit& reinit : model.reinits) context[reinit.state].state_select = StateSelect::Always;
     system = lower(context);
     lap("lower");
-    imbalance = find_imbalance(context, system);
-    if (imbalance) throw *imbalance;
     report.flat_equations = model.equations.size();
-    report.aliases = eliminate_aliases(context, system, {});
+    lift_mechanism();
+    report.aliases = eliminate_aliases(context, system, mechanism ? mechanism->pinned() : std::vector<VarId>());
     lap("aliases");
+    if (mechanism) {
+      StartValues start(context, system, options.start_time);
+      mechanism->start(system, start);
+      mechanism->describe(report);
+      lap("loops");
+    }
 
     Reduced& reduced = reduce_index();
     Initialisation initial(context, reduced.system, reduced.differentiations, options.start_time, closed_forms(),
@@ -37,17 +45,34 @@ struct Reduction::Pipeline {
     first_space = &choose_states(reduced, options.start_time,
                                  [&](VarId v) { return initial.evaluate(context.graph.variable(v)); });
     first_phase = {first_space->program(), first_space->point_from(options.start_time, std::ref(initial))};
+    first_space->flag_indeterminate(first_phase.start);
     lap("initialise");
   }
 
   bool closed_forms() const { return options.loops == LoopMode::Analytic; }
   void lap(std::string_view pass) { times.add(pass, watch.lap()); }
 
+  void lift_mechanism() {
+    // Redundant constraints in a loop can upset the structure, so the verdict waits if there is a linkage.
+    imbalance = find_imbalance(context, system);
+    StartValues start(context, system, options.start_time);
+    if (auto linkage = lift(context, system, start, report.mechanism.notes)) {
+      mechanism.emplace(context, std::move(*linkage), closed_forms());
+    } else if (imbalance) {
+      throw Error(*imbalance);
+    }
+    lap("lift");
+  }
+
   Reduced& reduce_index() {
-    std::unique_ptr<Reduced>& reduced = by_plan[""];
+    std::unique_ptr<Reduced>& reduced = by_plan[mechanism ? mechanism->key() : ""];
     if (reduced) return *reduced;
     reduced = std::make_unique<Reduced>(Reduced{system});
     Differentiator time_derivative = context.time_differentiator();
+    if (mechanism) {
+      mechanism->write(reduced->system, time_derivative);
+      lap("loops");
+    }
     if (auto error = find_imbalance(context, reduced->system)) throw imbalance.value_or(*error);
     const size_t before = reduced->system.equations.size();
     reduced->differentiations = pantelides(context, reduced->system, time_derivative);
@@ -77,7 +102,12 @@ struct Reduction::Pipeline {
 
   Phase next_phase(StateSpace& old, const Point& point) {
     watch.lap();
-    const Values values = old.values_at(point);
+    // A variable that the old states do not give can only be wanted as a guess.
+    Values values = [known = std::make_shared<Values>(old.values_at(point))](VarId v) {
+      const double value = (*known)(v);
+      return std::isnan(value) ? 0 : value;
+    };
+    if (mechanism) values = mechanism->resume(values);
     StateSpace& space = choose_states(reduce_index(), point.time, values);
     Phase phase{space.program(), space.point_from(point.time, values)};
     if (&space == &old) space.keep_limits(point, phase.start);
@@ -90,6 +120,7 @@ struct Reduction::Pipeline {
   PassTimes times;
   Report report;
   System system;
+  std::optional<Mechanism> mechanism;
   std::optional<Error> imbalance;  // in the names that the user wrote
   std::map<std::string, std::unique_ptr<Reduced>> by_plan;
   std::map<const Program*, StateSpace*> by_program;

@@ -20,6 +20,9 @@ class StartValues {
   void propagate();
   // Whether `propagate` reached the variable, so that its value is more than a guess.
   bool is_exact(VarId v) const { return exact_.contains(v); }
+  bool is_bound(VarId parameter) const { return bindings_.contains(parameter); }
+  // Call after changing a start value.
+  void forget() { evaluate_.forget(); }
 
  private:
   double leaf(Expr e);

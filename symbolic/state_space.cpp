@@ -221,6 +221,28 @@ Values StateSpace::values_at(const Point& point) {
   return [this, evaluate = evaluator_at(point)](VarId v) mutable { return evaluate(solution_(v)); };
 }
 
+void StateSpace::flag_indeterminate(const Point& point) {
+  constexpr double kRounding = 1e-7;
+  Evaluator evaluate = evaluator_at(point);
+  tsl::robin_set<VarId> flagged;
+  for (const auto& [setting, joint] : system_.indeterminate) {
+    Openness open(graph_, {setting});
+    Differentiator derivative = open_partial(graph_, open, setting);
+    const auto varies = [&](VarId v) { return std::abs(evaluate(derivative(solution_(v)))) > kRounding; };
+    const std::string cause = " is statically indeterminate in the loop that " + joint + " closes";
+    for (const VarId v : states_) {
+      if (!varies(context_.derivative(v))) continue;
+      context_.fail(context_.origin(v), context_[v].name + " depends on a reaction that" + cause +
+                                            ": free a joint, or make a part compliant");
+    }
+    std::vector<VarId> outputs = outputs_;
+    std::erase_if(outputs, [&](VarId v) { return !varies(v) || !flagged.insert(v).second; });
+    if (outputs.empty()) continue;
+    context_.warn(context_.origin(outputs[0]), list_in_words(context_.names(outputs)) + ": this reaction" + cause +
+                                                   ". The values given assume no stress locked into that joint");
+  }
+}
+
 std::optional<Diagnostic> StateSpace::explain_failure(const Point& point) {
   Evaluator evaluate = evaluator_at(point);
   const Snapshot snapshot{context_, system_, solution_, evaluate, at_time(point)};

@@ -29,6 +29,8 @@ class StateSpace {
   // The point must outlive the result.
   Values values_at(const Point& point);
 
+  // Warns of outputs that depend on what the equations leave open, and refuses if the motion does.
+  void flag_indeterminate(const Point& point);
   std::optional<Diagnostic> explain_failure(const Point& point);
   Diagnostic explain_check(const Point& point, size_t check);
   void describe(Report& report) const;

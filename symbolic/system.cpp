@@ -81,6 +81,14 @@ void System::eliminate(Graph& graph, const std::vector<std::pair<VarId, Expr>>& 
   std::erase_if(unknowns, [&](VarId v) { return eliminated.contains(v); });
 }
 
+Expr System::resolve(Graph& graph, Expr root) const {
+  Rewriter rewrite(graph, [&](Expr e) {
+    const auto found = eliminated.find(graph.variable_of(e));
+    return found == eliminated.end() ? Expr() : rewrite(found->second);
+  });
+  return rewrite(root);
+}
+
 System lower(Context& context) {
   const FlatModel& model = context.model;
   Graph& graph = context.graph;

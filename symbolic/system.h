@@ -34,6 +34,12 @@ struct Watch {
   std::string failure;  // what it means if the pivot has no value
 };
 
+// A value that the equations leave open, and that is taken as zero.
+struct Indeterminate {
+  Expr setting;
+  std::string joint;
+};
+
 struct System {
   std::vector<VarId> unknowns;  // the continuous variables that are not eliminated, derivatives included
   std::vector<VarId> discrete;
@@ -47,6 +53,7 @@ struct System {
   std::vector<Check> checks;
   std::vector<Check> initial_checks;
   std::vector<Watch> watches;
+  std::vector<Indeterminate> indeterminate;
   // May refer to variables that were eliminated later.
   tsl::robin_map<VarId, Expr> eliminated;
 
@@ -76,6 +83,8 @@ struct System {
 
   // Replaces variables by expressions everywhere. The replacements must not contain each other's variables.
   void eliminate(Graph& graph, const std::vector<std::pair<VarId, Expr>>& replacements);
+  // `e` without any eliminated variable.
+  Expr resolve(Graph& graph, Expr e) const;
 };
 
 // Turns der, pre and event-raising relations into variables, `fixed` into initial equations, and sets the discrete

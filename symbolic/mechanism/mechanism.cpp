@@ -1,0 +1,341 @@
+#include "symbolic/mechanism/mechanism.h"
+
+#include <algorithm>
+
+#include "symbolic/affine.h"
+#include "symbolic/dulmage_mendelsohn.h"
+#include "symbolic/incidence.h"
+#include "symbolic/mechanism/virtual_work.h"
+
+namespace assur {
+namespace {
+
+constexpr uint8_t kUsersStart = 3;
+
+// Each level of authority outweighs the one below.
+double weight_of(uint8_t start_rank) { return std::pow(1e-3, kUsersStart - start_rank); }
+
+}  // namespace
+
+Mechanism::Mechanism(Context& context, Linkage linkage, bool closed_forms)
+    : context_(context), linkage_(std::move(linkage)), closed_forms_(closed_forms), variables_(context) {}
+
+std::vector<VarId> Mechanism::pinned() const {
+  std::vector<VarId> result;
+  const auto add = [&](const auto& variables) {
+    std::ranges::copy_if(variables, std::back_inserter(result), [](VarId v) { return static_cast<bool>(v); });
+  };
+  for (const Frame& frame : linkage_.frames) add(frame.variables.potentials());
+  for (const Joint& joint : linkage_.joints) add(std::array{joint.coordinate});
+  for (const Body& body : linkage_.bodies) add(body.slack);
+  for (const QuaternionRoot& root : linkage_.roots) add(root.quaternion);
+  return result;
+}
+
+// A coordinate is driven if the equations outside the linkage determine it by themselves.
+void Mechanism::find_claims(const System& system, const StartValues& start) {
+  const FamilyIncidence families(context_, system);
+  const std::vector<uint32_t> open = dulmage_mendelsohn(families.rows, families.unknowns).surplus_columns;
+  const tsl::robin_set<uint32_t> undriven(open.begin(), open.end());
+  for (const Joint& joint : linkage_.joints) {
+    Claim& claim = claims_.emplace_back(Claim::None);
+    const VarId q = joint.coordinate;
+    if (!q) continue;
+    const VarId rate = context_.derivative(q);
+    if (context_[q].start_rank == kUsersStart && context_[rate].start_rank == kUsersStart) claim = Claim::Started;
+    if (start.is_exact(q) || start.is_exact(rate)) claim = start.is_exact(q) ? Claim::Fixed : Claim::Started;
+    if (std::max(context_[q].state_select, context_[rate].state_select) == StateSelect::Always) claim = Claim::Always;
+    if (!undriven.contains(q.index)) claim = Claim::Driven;
+  }
+}
+
+Wishes Mechanism::find_wishes(StartValues& start) const {
+  const auto evaluate = [&](const Sym& s) { return start(s.in(context_.graph)); };
+  Wishes wishes;
+  for (const Joint& joint : linkage_.joints) {
+    const VarId q = joint.coordinate;
+    wishes.coordinates.push_back(
+        q ? Wishes::Coordinate{start(q), weight_of(start.is_exact(q) ? kUsersStart : context_[q].start_rank)}
+          : Wishes::Coordinate());
+  }
+  for (const Frame& frame : linkage_.frames) {
+    for (size_t axis = 0; axis < 3; ++axis) {
+      const VarId v = frame.variables.position[axis];
+      if (start.is_exact(v) || context_[v].start_rank == kUsersStart) {
+        wishes.places.push_back({frame.at.body, frame.at.pose.origin.map(evaluate), axis, start(v)});
+      }
+    }
+  }
+  for (const QuaternionRoot& root : linkage_.roots) {
+    const auto& [x, y, z, w] = root.quaternion;
+    const Attachment& at = linkage_.frames[root.frame].at;
+    // Only the user turns a body from its default.
+    const double weight = weight_of(std::abs(start(w)) == 1 ? 1 : kUsersStart);
+    wishes.orientations.push_back(
+        {at.body, rotation_of({start(x), start(y), start(z)}, start(w)) * at.pose.map(evaluate).inverse(), weight});
+  }
+  return wishes;
+}
+
+std::string Mechanism::loop_in_words(std::span<const uint32_t> cuts) const {
+  std::vector<std::string> names;
+  for (const uint32_t cut : cuts) {
+    for (const uint32_t j : tree_->loop(cut)) {
+      if (std::ranges::count(names, linkage_.joints[j].name) == 0) names.push_back(linkage_.joints[j].name);
+    }
+  }
+  return (cuts.size() > 1 ? "the loops through " : "the loop through ") + list_in_words(names);
+}
+
+void Mechanism::assemble_posture(StartValues& start, std::vector<bool> held) {
+  Graph& graph = context_.graph;
+  const auto build_tree = [&] { tree_.emplace(linkage_, [&](const Sym& s) { return start(s.in(graph)); }, held); };
+  // A rod whose length is for initialisation to find fits any posture.
+  const auto open_length = [&](uint32_t j) {
+    const std::vector<VarId> variables = IncidenceFinder(graph).variables_in(linkage_.joints[j].length.in(graph));
+    return variables.size() == 1 && !start.is_bound(variables[0]) ? variables[0] : VarId();
+  };
+  const Wishes wishes = find_wishes(start);
+  const auto attempt = [&] {
+    build_tree();
+    std::vector<uint32_t> cuts = tree_->cuts;
+    std::erase_if(cuts, [&](uint32_t j) { return static_cast<bool>(open_length(j)); });
+    return assemble(*tree_, wishes, held, cuts);
+  };
+  const auto adopt = [&](Assembly assembly) {
+    posture_ = std::move(assembly.posture);
+    for (const uint32_t cut : tree_->cuts) {
+      tree_->measure(posture_, cut);
+      if (const VarId length = open_length(cut)) {
+        tree_->geometry[cut].length = norm(posture_.motions[cut].origin);
+        context_[length].start = graph.constant(tree_->geometry[cut].length);
+      }
+    }
+  };
+
+  Assembly first = attempt();
+  if (!first.open_loops.empty()) {
+    context_.fail(linkage_.joints[first.open_loops.back()].origin,
+                  loop_in_words(first.open_loops) +
+                      " cannot close: no assembly fits the lengths, the axes and the fixed start values");
+  }
+  adopt(std::move(first));
+  // What will be a state keeps its start value if it can, fixed or not.
+  Mobility mobility(*tree_, posture_);
+  const std::vector<bool> exact = held;
+  for (uint32_t j = 0; j < held.size() && mobility.freedom() > 0; ++j) {
+    const Joint& joint = linkage_.joints[j];
+    const Wrench<double> wrench = gauge(joint.kind, tree_->frame(posture_, j, true), tree_->size);
+    if (exact[j] && mobility.share(joint.a.body, joint.b.body, wrench) > 1e-7)
+      mobility.fix(joint.a.body, joint.b.body, wrench);
+  }
+  for (const uint32_t j : choose_inputs(mobility, kNoIndex)) held[j] = true;
+  if (held == exact) return;
+  Assembly second = attempt();
+  if (!second.open_loops.empty()) {
+    held = exact;
+    second = attempt();
+  }
+  adopt(std::move(second));
+}
+
+// The rank at one posture can mislead, so it is compared with that at others near it.
+void Mechanism::study_motion() {
+  constexpr double kTolerance = 1e-9;
+  const Mobility here(*tree_, posture_);
+  std::vector<Posture> postures{posture_};
+  Dice dice;
+  for (int i = 0; i < 2 && here.freedom() > 0; ++i) {
+    if (auto near = here.nearby(dice)) postures.push_back(std::move(*near));
+  }
+  if (postures.size() > 1 && Mobility(*tree_, postures.back()).freedom() < here.freedom()) {
+    context_.fail(linkage_.joints[tree_->cuts[0]].origin,
+                  loop_in_words(tree_->cuts) +
+                      " would start in a singular position, from which the motion can go more than one way: give other "
+                      "start values");
+  }
+  self_stresses_ = here.self_stresses();
+  for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
+    planar_.push_back(
+        linkage_.joints[j].kind == JointKind::PointOnLine && std::ranges::all_of(postures, [&](const Posture& posture) {
+          const Placement& motion = posture.motions[j];
+          return norm(motion.axes[2] - Vec::unit(2)) + std::abs(motion.origin.z) / tree_->size < kTolerance;
+        }));
+  }
+}
+
+// A coordinate can stand for the motion if it takes a fair share of it. The stronger its claim, the less is enough.
+std::vector<uint32_t> Mechanism::choose_inputs(Mobility& mobility, uint32_t favourite) const {
+  constexpr std::array kLeastShare = {0.1, 0.1, 0.08, 0.02, 1e-8};
+  const auto claim_of = [&](uint32_t j) { return j == favourite ? std::max(claims_[j], Claim::Always) : claims_[j]; };
+  const auto gauge_of = [&](uint32_t j) {
+    return gauge(linkage_.joints[j].kind, tree_->frame(posture_, j, true), tree_->size);
+  };
+  const auto share_of = [&](uint32_t j) {
+    return mobility.share(linkage_.joints[j].a.body, linkage_.joints[j].b.body, gauge_of(j));
+  };
+  std::vector<std::pair<double, uint32_t>> candidates;
+  for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
+    if (!tree_->in_loop[j] || !linkage_.joints[j].coordinate) continue;
+    // Among equal claims: a start value of the user's, then a joint near the base that moves much.
+    const bool started = context_[linkage_.joints[j].coordinate].start_rank == kUsersStart;
+    const double depth = std::min(tree_->depth[linkage_.joints[j].a.body], tree_->depth[linkage_.joints[j].b.body]);
+    const double fitness =
+        claim_of(j) > Claim::None ? 0 : std::round(4 * std::min(1.0, share_of(j))) / 4 + 0.2 / (1 + depth);
+    candidates.emplace_back(4 * static_cast<int>(claim_of(j)) + (started ? 2 : 0) + fitness, j);
+  }
+  std::ranges::stable_sort(candidates, std::greater(), &std::pair<double, uint32_t>::first);
+  std::vector<uint32_t> inputs;
+  for (const auto& [merit, j] : candidates) {
+    if (mobility.freedom() == 0) break;
+    if (share_of(j) < kLeastShare[static_cast<size_t>(claim_of(j))]) continue;
+    mobility.fix(linkage_.joints[j].a.body, linkage_.joints[j].b.body, gauge_of(j));
+    inputs.push_back(j);
+  }
+  return inputs;
+}
+
+// If loops iterate, other joints are tried as the independent ones, as far as the model leaves the choice.
+void Mechanism::plan(const Values& parameters) {
+  constexpr size_t kMostAlternatives = 12;
+  const Mobility free(*tree_, posture_);
+  std::vector<std::vector<uint32_t>> tried;
+  const auto attempt = [&](uint32_t favourite) {
+    Mobility mobility = free;
+    std::vector<uint32_t> inputs = choose_inputs(mobility, favourite);
+    std::ranges::sort(inputs);
+    if (std::ranges::count(tried, inputs) > 0) return;
+    Plan plan =
+        make_plan(context_, variables_, {*tree_, posture_, mobility, inputs, planar_, parameters, closed_forms_});
+    if (tried.empty() || plan.iterated == 0) plan_ = std::move(plan);
+    tried.push_back(std::move(inputs));
+  };
+  attempt(kNoIndex);
+  const bool is_free = std::ranges::any_of(tried[0], [&](uint32_t j) { return claims_[j] < Claim::Always; });
+  for (uint32_t j = 0;
+       is_free && closed_forms_ && plan_.iterated > 0 && j < claims_.size() && tried.size() <= kMostAlternatives; ++j) {
+    if (tree_->in_loop[j] && linkage_.joints[j].coordinate) attempt(j);
+  }
+}
+
+void Mechanism::start(const System& system, StartValues& start) {
+  start.propagate();
+  find_claims(system, start);
+  std::vector<bool> held;
+  for (uint32_t j = 0; j < claims_.size(); ++j) {
+    held.push_back(claims_[j] == Claim::Driven ||
+                   (linkage_.joints[j].coordinate && start.is_exact(linkage_.joints[j].coordinate)));
+  }
+  assemble_posture(start, std::move(held));
+  study_motion();
+  start.forget();
+  plan([&](VarId v) { return start(v); });
+  for (const uint32_t index : plan_.order) {
+    const Arc& arc = plan_.graph.arcs[index];
+    context_[arc.coordinate].start = context_.graph.constant(arc.present);
+  }
+  // The tolerance of a small mechanism must be small too.
+  for (const Joint& joint : linkage_.joints) {
+    for (VarId v = joint.coordinate; v && joint.kind == JointKind::Prismatic; v = context_.derivative(v)) {
+      context_[v].nominal = std::min(context_[v].nominal, tree_->size);
+    }
+  }
+}
+
+Values Mechanism::resume(const Values& values) {
+  Graph& graph = context_.graph;
+  Evaluator evaluate(graph, [&](Expr e) { return values(graph.variable_of(e)); });
+  const auto number = [&](const Sym& s) { return evaluate(s.in(graph)); };
+  for (uint32_t body = 1; body < linkage_.bodies.size(); ++body) {
+    const Frame& frame = linkage_.frames[linkage_.bodies[body].frame];
+    posture_.bodies[body] = frame.variables.pose(graph).map(number) * frame.at.pose.map(number).inverse();
+  }
+  for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
+    if (const VarId q = linkage_.joints[j].coordinate) posture_.coordinates[j] = values(q);
+    tree_->measure(posture_, j);
+  }
+  plan(values);
+  return [own = own_values(values), values](VarId v) { return own.contains(v) ? own.at(v) : values(v); };
+}
+
+// The virtual coordinates, and the rates of the independent ones, which must give every body its angular velocity.
+tsl::robin_map<VarId, double> Mechanism::own_values(const Values& values) {
+  Graph& graph = context_.graph;
+  tsl::robin_map<VarId, double> own;
+  std::vector<Expr> rates;
+  for (const Arc& arc : plan_.graph.arcs) {
+    if (arc.is_virtual) own[arc.coordinate] = arc.present;
+  }
+  for (const uint32_t index : plan_.independent) {
+    const Arc& arc = plan_.graph.arcs[index];
+    if (arc.is_virtual) rates.push_back(graph.variable(context_.make_derivative(arc.coordinate)));
+  }
+  if (rates.empty()) return own;
+
+  Differentiator time_derivative = context_.time_differentiator();
+  Kinematics kinematics(context_, linkage_, plan_, time_derivative);
+  Evaluator evaluate(graph, [&](Expr e) {
+    VarId v = graph.variable_of(e);
+    if (context_.role(v) == Role::Guess) v = context_.subject(v);
+    return own.contains(v) ? own.at(v) : values(v);
+  });
+  Openness open(graph, rates);
+  Rows matrix;
+  Numbers right;
+  for (const Body& body : std::span(linkage_.bodies).subspan(1)) {
+    const Frame& frame = linkage_.frames[body.frame];
+    const SymVec spin = kinematics.of(frame.at).spin;
+    for (size_t i = 0; i < 3; ++i) {
+      const Affine form = affine_form(graph, spin[i].in(graph), open);
+      if (form.terms.empty()) continue;
+      right.push_back(values(frame.variables.spin[i]) - evaluate(form.rest));
+      matrix.emplace_back();
+      for (const Expr rate : rates) matrix.back().push_back(evaluate(form.coefficient_of(rate)));
+    }
+  }
+  const Numbers solution = damped_least_squares(matrix, right, rates.size(), 0);
+  for (size_t i = 0; i < rates.size(); ++i) own[graph.variable_of(rates[i])] = solution[i];
+  return own;
+}
+
+void Mechanism::write(System& system, Differentiator& time_derivative) {
+  for (const uint32_t index : plan_.independent)
+    context_[plan_.graph.arcs[index].coordinate].state_select = StateSelect::Always;
+  write_equations(context_, variables_, plan_, *tree_, posture_, self_stresses_, system, time_derivative);
+}
+
+void Mechanism::describe(Report& report) const {
+  constexpr std::array kKinds = {"revolute", "prismatic", "ball", "point on a line", "rod", "rigid"};
+  MechanismReport& mechanism = report.mechanism;
+  for (const Body& body : linkage_.bodies) mechanism.bodies.push_back(body.name);
+  for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
+    const Joint& joint = linkage_.joints[j];
+    mechanism.joints.push_back({joint.name, kKinds[planar_[j] ? 0 : static_cast<size_t>(joint.kind)], joint.a.body,
+                                joint.b.body, std::ranges::binary_search(tree_->cuts, j)});
+  }
+  for (const uint32_t index : plan_.independent)
+    mechanism.independent.push_back(context_[plan_.graph.arcs[index].coordinate].name);
+  for (uint32_t body = 0; body < linkage_.bodies.size(); ++body) {
+    const bool is_free = std::ranges::any_of(linkage_.roots, [&](const QuaternionRoot& root) {
+      return root.is_base && root.frame == linkage_.bodies[body].base;
+    });
+    if (linkage_.bodies[body].base == kNoIndex) continue;
+    mechanism.joints.push_back(
+        {linkage_.bodies[body].name, is_free ? "free" : "given by other equations", kGround, body});
+  }
+  report.loops = plan_.loops;
+  // A redundant condition is counted with the first loop through its joint.
+  for (const Numbers& stress : self_stresses_) {
+    size_t row = std::ranges::find(stress, 1.0) - stress.begin();
+    const auto holds_row = [&](uint32_t cut) {
+      const size_t count = tree_->closures(posture_, cut).size();
+      return std::exchange(row, row - count) < count;
+    };
+    const std::string& name = linkage_.joints[*std::ranges::find_if(tree_->cuts, holds_row)].name;
+    const auto loop =
+        std::ranges::find_if(report.loops, [&](const LoopReport& l) { return std::ranges::count(l.joints, name) > 0; });
+    if (loop != report.loops.end()) ++loop->redundant_constraints;
+  }
+}
+
+}  // namespace assur

@@ -1,0 +1,52 @@
+// A model's mechanism, from its lifted geometry to equations in minimal coordinates. docs/loops.md gives the method.
+#pragma once
+
+#include "symbolic/mechanism/plan.h"
+#include "symbolic/start_values.h"
+
+namespace assur {
+
+class Mechanism {
+ public:
+  Mechanism(Context& context, Linkage linkage, bool closed_forms);
+  Mechanism(const Mechanism&) = delete;
+  Mechanism& operator=(const Mechanism&) = delete;
+
+  // The variables that `write` defines or builds on, and that alias elimination must therefore leave.
+  std::vector<VarId> pinned() const;
+
+  // Assembles and plans for the start, and puts the coordinates found in their start values.
+  void start(const System& system, StartValues& start);
+  // Plans anew, at the point of a run that `values` describes. Returns them, with the new plan's own variables.
+  Values resume(const Values& values);
+
+  const std::string& key() const { return plan_.key; }
+  void write(System& system, Differentiator& time_derivative);
+  void describe(Report& report) const;
+
+ private:
+  // Why a joint's coordinate should be independent, weakest first.
+  enum class Claim : uint8_t { None, Started, Fixed, Always, Driven };
+
+  void find_claims(const System& system, const StartValues& start);
+  Wishes find_wishes(StartValues& start) const;
+  void assemble_posture(StartValues& start, std::vector<bool> held);
+  void study_motion();
+  std::vector<uint32_t> choose_inputs(Mobility& mobility, uint32_t favourite) const;
+  void plan(const Values& parameters);
+  tsl::robin_map<VarId, double> own_values(const Values& values);
+  std::string loop_in_words(std::span<const uint32_t> cuts) const;
+
+  Context& context_;
+  Linkage linkage_;
+  bool closed_forms_;
+  NamedVariables variables_;
+  std::optional<SpanningTree> tree_;
+  std::vector<Claim> claims_;  // by joint
+  std::vector<bool> planar_;
+  Posture posture_;
+  Rows self_stresses_;
+  Plan plan_;
+};
+
+}  // namespace assur
