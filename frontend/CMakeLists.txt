@@ -1,0 +1,22 @@
+find_package(Threads REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_library(assur_frontend STATIC ${sources})
+target_link_libraries(assur_frontend PUBLIC assur_core PRIVATE Threads::Threads)
+
+function(embed_modelica function folder)
+  file(GLOB files CONFIGURE_DEPENDS ${folder}/*.mdl)
+  set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
+  # The list is a dependency too, so that removing a file is noticed.
+  file(CONFIGURE OUTPUT ${function}.list CONTENT "${files}")
+  add_custom_command(
+    OUTPUT ${output}
+    COMMAND ${CMAKE_COMMAND} -DFUNCTION=${function} -DFOLDER=${folder} -DOUTPUT=${output}
+            -P ${CMAKE_CURRENT_SOURCE_DIR}/embed.cmake
+    DEPENDS embed.cmake ${files} ${CMAKE_CURRENT_BINARY_DIR}/${function}.list
+    VERBATIM)
+  target_sources(assur_frontend PRIVATE ${output})
+endfunction()
+
+embed_modelica(bundled_library ${PROJECT_SOURCE_DIR}/models/library)
+embed_modelica(bundled_externals ${CMAKE_CURRENT_SOURCE_DIR}/externals)

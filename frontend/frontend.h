@@ -23,10 +23,12 @@ struct ModelRequest {
   std::function<bool(std::string_view name)> lists_constant;
 };
 
-// Both throw Error. `sources` receives each file that is read, so that the caller can render it.
+// These throw Error. `sources` receives each file that is read, so that the caller can render it.
 FlatModel flatten(Sources& sources, const ModelRequest& request, PassTimes& times);
 // One self-contained file, with the bundled classes that the model uses, for other Modelica tools.
 std::string emit_modelica(Sources& sources, const ModelRequest& request);
+// The full names of the models with an experiment's StopTime, at any depth in the package that the request names.
+std::vector<std::string> find_examples(Sources& sources, const ModelRequest& request);
 
 // The flat model as text.
 std::string emit_flat(const FlatModel& model);

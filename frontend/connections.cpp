@@ -1,0 +1,358 @@
+// Connection sets, and the equations of potentials, flows and overconstrained types.
+#include "frontend/connections.h"
+
+#include <fmt/core.h>
+
+namespace assur::frontend {
+
+using syntax::Restriction;
+using Form = syntax::Expression::Kind;
+
+namespace {
+
+bool in_expandable(const Member& member) {
+  for (const Object* around = member.parent; around->component != nullptr; around = around->parent) {
+    if (around->type->expandable) return true;
+  }
+  return false;
+}
+
+std::vector<Member*> existing_fields(Interpreter& interpreter, Object& object) {
+  std::vector<Member*> fields = interpreter.tree().components(object);
+  fields.insert(fields.end(), object.added.begin(), object.added.end());
+  std::erase_if(fields, [&](Member* field) { return !field->present || !interpreter.enabled(*field); });
+  return fields;
+}
+
+}  // namespace
+
+// Connectors.
+
+void Connections::collect_variables(Member& component, std::vector<VarId>& potentials, std::vector<VarId>& flows) {
+  if (component.is_parameter()) return;
+  if (component.type->kind == Kind::Record) {
+    if (component.type->is(Restriction::Connector)) return;  // it is added on its own
+    for (Object* record : interpreter_.objects_of(component)) {
+      for (Member* field : existing_fields(interpreter_, *record)) collect_variables(*field, potentials, flows);
+    }
+  } else if (lives_in_graph(component.type->kind)) {
+    for (const Expr cell : interpreter_.value_of(component).cells) {
+      (component.flow ? flows : potentials).push_back(model_.graph.variable_of(cell));
+    }
+    if (component.flow) flow_components_.push_back(&component);
+  }
+}
+
+void Connections::add_connector(Object& connector) {
+  OverconstrainedConnector entry;
+  for (Member* field : existing_fields(interpreter_, connector)) {
+    const bool overconstrained =
+        !field->flow && !field->is_parameter() && tree_.equality_constraint(*field->type) != nullptr;
+    collect_variables(*field, overconstrained ? entry.overconstrained : entry.potentials, entry.flows);
+    if (!overconstrained) continue;
+    const size_t count = cell_count(interpreter_.dims_of(*field), {});
+    for (size_t i = 0; i < count; i += node_size(*field)) {
+      nodes_[node_at({field, static_cast<uint32_t>(i)})].connector = static_cast<uint32_t>(model_.connectors.size());
+    }
+  }
+  require_balance(connector);
+  if (entry.overconstrained.empty()) return;
+  entry.name = connector.path;
+  entry.owner = connector.instance;
+  model_.connectors.push_back(std::move(entry));
+}
+
+size_t Connections::equation_count(Member& component, bool flows) {
+  if (component.is_parameter() || component.type->expandable) return 0;
+  const size_t count = cell_count(interpreter_.dims_of(component), {});
+  const bool counts = flows ? component.flow : !component.flow && component.causality == Causality::None;
+  if (Member* constraint = component.flow ? nullptr : tree_.equality_constraint(*component.type)) {
+    if (!counts || count == 0) return 0;
+    const Value value = value_of({{&component, 0}});
+    return count / node_size(component) * interpreter_.apply(tree_.type_of(*constraint), {value, value}).cells.size();
+  }
+  if (component.type->kind != Kind::Record) return counts ? count : 0;
+  size_t sum = 0;
+  for (Object* object : interpreter_.objects_of(component)) {
+    for (Member* field : existing_fields(interpreter_, *object)) sum += equation_count(*field, flows);
+  }
+  return sum;
+}
+
+void Connections::require_balance(Object& connector) {
+  const bool outermost = !connector.parent->type->is(Restriction::Connector);
+  if (!outermost || connector.type->expandable || !balanced_.insert(connector.type).second) return;
+  std::array<size_t, 2> counts{};
+  for (Member* field : existing_fields(interpreter_, connector)) {
+    counts[0] += equation_count(*field, false);
+    counts[1] += equation_count(*field, true);
+  }
+  if (counts[0] == counts[1]) return;
+  throw Error(
+      connector.type->definition->location,
+      fmt::format(
+          "a connector needs one flow for each potential, but '{}' has {} for {}; a signal is an input or an output",
+          tree_.text(connector.type->name), counts[1], counts[0]));
+}
+
+// Connects.
+
+void Connections::add(const syntax::Clause& clause) {
+  if (clause.kind == syntax::Clause::Kind::Connect) return connect(clause);
+  add_to_graph(*clause.right);
+}
+
+Places Connections::connectors_named(const syntax::Expression& written, bool& outside, bool& absent) {
+  if (written.kind != Form::Reference) throw Error(written.location, "expected a connector's name");
+  const Reach reached = interpreter_.reach(written.name, Access::Connect);
+  outside = reached.outside;
+  absent = absent || reached.absent;
+  for (Member* member : reached.members) {
+    size_t models = 0;  // between here and the connector
+    bool in_connector = tree_.type_of(*member).is(Restriction::Connector);
+    const Object* around = member->parent;
+    for (size_t k = 0; k < reached.part && around->component != nullptr; ++k, around = around->parent) {
+      in_connector = in_connector || around->type->is(Restriction::Connector);
+      if (!around->type->is(Restriction::Connector) && !around->type->is(Restriction::Record)) ++models;
+    }
+    if (!in_connector) throw Error(written.location, fmt::format("'{}' is not a connector", tree_.text(written.name)));
+    if (models > 1) {
+      throw Error(written.location, "only a model's own connectors and those of its components can be connected");
+    }
+  }
+  return interpreter_.places(written.name, reached);
+}
+
+void Connections::connect(const syntax::Clause& clause) {
+  bool absent = false;
+  End a;
+  End b;
+  const Places left = connectors_named(*clause.left, a.outside, absent);
+  const Places right = connectors_named(*clause.right, b.outside, absent);
+  if (absent || (left.items.empty() && right.items.empty())) return;
+  if (left.dims != right.dims || left.items.size() != right.items.size()) {
+    throw Error(clause.location, fmt::format("connectors of the sizes {} and {} cannot be connected",
+                                             describe(left.dims), describe(right.dims)));
+  }
+  for (size_t i = 0; i < left.items.size(); ++i) {
+    a.place = left.items[i];
+    b.place = right.items[i];
+    for (const End& end : {a, b}) ++cardinalities_[{end.place.member, end.place.element}];
+    join(a, b);
+  }
+}
+
+void Connections::join(End a, End b) {
+  Member& x = *a.place.member;
+  Member& y = *b.place.member;
+  const auto reject = [&](std::string_view why) {
+    throw Error(interpreter_.context().origin.location,
+                fmt::format("'{}' and '{}' cannot be connected: {}", tree_.path_of(x), tree_.path_of(y), why));
+  };
+  if (x.type->kind != y.type->kind || (x.type->kind == Kind::Enumeration && !same_literals(*x.type, *y.type)))
+    reject("their types differ");
+  if (x.type->expandable != y.type->expandable) reject("only one is expandable");
+  if (x.flow != y.flow && x.type->kind != Kind::Record) reject("only one is a flow");
+  if (!x.flow && !x.is_parameter() && tree_.equality_constraint(*x.type) != nullptr) {
+    if (tree_.equality_constraint(*y.type) == nullptr) reject("only one is overconstrained");
+    if (a.place.element % node_size(x) != 0) return;
+    graph_.connections.push_back({node_at(a.place), node_at(b.place)});
+    connection_links_.push_back({interpreter_.context().scope, interpreter_.context().origin});
+  } else if (x.type->kind == Kind::Record) {
+    join_fields(a, b);
+  } else {
+    if (std::min(x.variability, Variability::Discrete) != std::min(y.variability, Variability::Discrete)) {
+      reject("both or neither must be parameters, or constants");
+    }
+    if ((x.causality == Causality::None) != (y.causality == Causality::None) && !in_expandable(x) &&
+        !in_expandable(y)) {
+      reject("only one is an input or an output");
+    }
+    join_cells(a, b);
+  }
+}
+
+void Connections::join_fields(End a, End b) {
+  Object& x = *interpreter_.objects_of(*a.place.member)[a.place.element];
+  Object& y = *interpreter_.objects_of(*b.place.member)[b.place.element];
+  const auto reject = [&](const std::string& why) {
+    throw Error(interpreter_.context().origin.location,
+                fmt::format("'{}', a {}, and '{}', a {}, cannot be connected: {}", x.path, tree_.text(x.type->name),
+                            y.path, tree_.text(y.type->name), why));
+  };
+  const std::vector<Member*> fields = existing_fields(interpreter_, x);
+  for (Member* field : fields) {
+    Member* other = tree_.find(y, field->name);
+    if (other == nullptr || other->is_class || !other->present || !interpreter_.enabled(*other)) {
+      reject(fmt::format("only the first has '{}'", tree_.text(field->name)));
+    }
+    const Dims& dims = interpreter_.dims_of(*field);
+    if (dims != interpreter_.dims_of(*other)) reject(fmt::format("'{}' differs in size", tree_.text(field->name)));
+    const size_t count = cell_count(dims, {});
+    for (uint32_t i = 0; i < count; ++i) join({{field, i}, a.outside}, {{other, i}, b.outside});
+  }
+  if (existing_fields(interpreter_, y).size() != fields.size()) reject("the second has more in it");
+}
+
+void Connections::join_cells(End a, End b) {
+  const Value x = interpreter_.value_of(*a.place.member).element(a.place.element);
+  const Value y = interpreter_.value_of(*b.place.member).element(b.place.element);
+  const Origin origin = interpreter_.context().origin;
+  if (a.place.member->is_parameter()) {
+    const std::string message = fmt::format("'{}' and '{}' are connected, so they must be equal",
+                                            tree_.path_of(*a.place.member), tree_.path_of(*b.place.member));
+    return interpreter_.add_check(interpreter_.binary("=="_s, x, y, origin.location).cell(), Check::Action::Fail,
+                                  {{message}}, origin.location);
+  }
+  if (!lives_in_graph(x.kind)) return equations_.equate(x, y);
+  const uint32_t p = model_.graph.variable_of(x.cell()).index;
+  const uint32_t q = model_.graph.variable_of(y.cell()).index;
+  if (a.place.member->flow) {
+    flow_terms_.push_back({2 * p + (a.outside ? 1 : 0), origin});
+    flow_terms_.push_back({2 * q + (b.outside ? 1 : 0), origin});
+    flows_.unite(flow_terms_.rbegin()[1].key, flow_terms_.back().key);
+  } else if (potentials_.unite(p, q)) {
+    model_.equations.push_back({x.cell(), y.cell(), origin, EquationKind::Potential});
+  }
+}
+
+void Connections::write_flow_equations() {
+  Graph& graph = model_.graph;
+  std::vector<bool> counted(2 * model_.variables.size());
+  std::vector<uint32_t> equation_of(counted.size(), UINT32_MAX);
+  for (const FlowTerm& term : flow_terms_) {
+    if (counted[term.key]) continue;
+    counted[term.key] = true;
+    uint32_t& equation = equation_of[flows_.find(term.key)];
+    if (equation == UINT32_MAX) {
+      equation = static_cast<uint32_t>(model_.equations.size());
+      model_.equations.push_back({Graph::kZero, Graph::kZero, term.origin, EquationKind::Flow});
+    }
+    Expr& sum = model_.equations[equation].left;
+    sum = graph.make(term.key % 2 == 0 ? Op::Add : Op::Sub, sum, graph.variable(VarId(term.key / 2)));
+  }
+  for (Member* component : flow_components_) {
+    // The equation stands for a connect that is missing from the model around the connector's owner.
+    const InstanceId owner = component->parent->instance;
+    const Instance& instance = model_.instances[owner];
+    const Origin origin{instance.location, instance.parent ? instance.parent : owner};
+    for (const Expr flow : interpreter_.value_of(*component).cells) {
+      if (counted[size_t{2} * graph.variable_of(flow).index]) continue;
+      model_.equations.push_back({flow, Graph::kZero, origin, EquationKind::Flow});
+    }
+  }
+}
+
+// Overconstrained types.
+
+// How many of the component's elements make one value of its type: a quaternion is four.
+size_t Connections::node_size(Member& component) {
+  const Dims& dims = interpreter_.dims_of(component);
+  return std::max<size_t>(1, cell_count(dims.from(dims.size() - component.type->dimensions.size()), {}));
+}
+
+uint32_t Connections::node_at(Place place) {
+  const auto [entry, added] = node_numbers_.emplace(std::pair(place.member, place.element), nodes_.size());
+  if (added) nodes_.push_back({place});
+  return entry->second;
+}
+
+uint32_t Connections::node_named(const syntax::Expression& written) {
+  const Places places = written.kind == Form::Reference
+                            ? interpreter_.places(written.name, interpreter_.reach(written.name, Access::Value))
+                            : Places();
+  if (places.items.empty() || tree_.equality_constraint(*places.items[0].member->type) == nullptr ||
+      places.items.size() != node_size(*places.items[0].member)) {
+    throw Error(written.location, "expected one instance of a type or record that has an equalityConstraint");
+  }
+  return node_at(places.items[0]);
+}
+
+Value Connections::value_of(const Node& node) {
+  Member& member = *node.place.member;
+  if (member.type->kind == Kind::Record)
+    return interpreter_.record_of(*interpreter_.objects_of(member)[node.place.element]);
+  const Value& all = interpreter_.value_of(member);
+  return slice(all, all.rank() - member.type->dimensions.size(), node.place.element / node_size(member));
+}
+
+void Connections::add_to_graph(const syntax::Expression& call) {
+  const Symbol name = call.name.parts.back().name;
+  if (name == "branch"_s) {
+    const Interpreter::Operands ends = interpreter_.operands(call, 2, {{}, {}});
+    graph_.branches.push_back({node_named(*ends[0]), node_named(*ends[1])});
+    branch_origins_.push_back(interpreter_.context().origin);
+    nodes_[graph_.branches.back().a].branch_to = graph_.branches.back().b;
+  } else if (name == "root"_s) {
+    graph_.roots.push_back(node_named(*interpreter_.operands(call, 1, {{}})[0]));
+  } else {
+    const Interpreter::Operands given = interpreter_.operands(call, 1, {{}, "priority"_s});
+    graph_.potential_roots.push_back(
+        {node_named(*given[0]), given[1] != nullptr ? interpreter_.known_integer(*given[1], "the priority") : 0});
+  }
+}
+
+void Connections::write_overconstrained_equations() {
+  const auto connectors_of = [&](ConnectionGraph::Edge edge, std::vector<ConnectorPair>& into) {
+    const ConnectorPair pair{nodes_[edge.a].connector, nodes_[edge.b].connector};
+    if (pair.a != kNoConnector && pair.b != kNoConnector) into.push_back(pair);
+  };
+  for (const ConnectionGraph::Edge& branch : graph_.branches) connectors_of(branch, model_.branches);
+  for (size_t i = 0; i < nodes_.size(); ++i) {
+    if (forest_->depths[i] == 0 && nodes_[i].connector != kNoConnector)
+      model_.connectors[nodes_[i].connector].root = true;
+  }
+  for (size_t i = 0; i < graph_.connections.size(); ++i) {
+    const ConnectionGraph::Edge edge = graph_.connections[i];
+    connectors_of(edge, model_.connections);
+    if (forest_->uses[i] == SpanningForest::Use::Redundant) continue;
+    interpreter_.within(*connection_links_[i].scope, connection_links_[i].origin, false, [&] {
+      const Value a = value_of(nodes_[edge.a]);
+      const Value b = value_of(nodes_[edge.b]);
+      if (forest_->depths[edge.a] == SpanningForest::kUnreached) {
+        throw Error(connection_links_[i].origin.location,
+                    fmt::format("'{}' is not connected to a root, such as the world or a body",
+                                tree_.path_of(*nodes_[edge.a].place.member)));
+      }
+      if (forest_->uses[i] == SpanningForest::Use::Tree) return equations_.equate(a, b, EquationKind::Potential);
+      const Value residues =
+          interpreter_.apply(tree_.type_of(*tree_.equality_constraint(*nodes_[edge.a].place.member->type)), {a, b});
+      equations_.equate(residues, filled(Value::scalar(Kind::Real, Graph::kZero), residues.dims, {}),
+                        EquationKind::Cut);
+    });
+  }
+}
+
+void Connections::finish() {
+  graph_.node_count = nodes_.size();
+  forest_ = span(graph_);
+  if (forest_->stuck) {
+    throw Error({interpreter_.blamed(branch_origins_[*forest_->stuck],
+                                     "this branch closes a loop of branches, or joins two roots")});
+  }
+  write_overconstrained_equations();
+  write_flow_equations();
+}
+
+Value Connections::answer(Symbol question, const syntax::Expression& subject) {
+  if (!forest_) throw Error(subject.location, "the connections are not complete here, so this cannot be known");
+  if (question == "cardinality"_s) {
+    bool outside = false;
+    bool absent = false;
+    const Places places = connectors_named(subject, outside, absent);
+    if (!places.dims.empty()) throw Error(subject.location, "'cardinality' takes one connector, not an array");
+    const size_t count = absent ? 0 : cardinalities_[{places.items[0].member, places.items[0].element}];
+    return Value::scalar(Kind::Integer, model_.graph.constant(static_cast<double>(count)), Variability::Parameter);
+  }
+  const uint32_t node = node_named(subject);
+  const auto depth = [&](uint32_t at) {
+    return at < forest_->depths.size() ? forest_->depths[at] : SpanningForest::kUnreached;
+  };
+  if (question == "rooted"_s && nodes_[node].branch_to == UINT32_MAX) {
+    throw Error(subject.location, "'rooted' takes the first end of a Connections.branch");
+  }
+  const bool yes = question == "isRoot"_s ? depth(node) == 0 : depth(node) <= depth(nodes_[node].branch_to);
+  return Value::scalar(Kind::Boolean, yes ? Graph::kOne : Graph::kZero, Variability::Parameter);
+}
+
+}  // namespace assur::frontend

@@ -1,0 +1,186 @@
+// The lexical rules of Modelica 3.6, appendix A.1.
+#include "frontend/lexer.h"
+
+#include <fmt/core.h>
+
+#include <bit>
+
+namespace assur::frontend {
+namespace {
+
+bool is_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+bool is_space(char c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
+
+// The bytes in the character that `text` starts with, or 0 if they are not UTF-8.
+size_t character_size(std::string_view text) {
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto size = static_cast<size_t>(std::countl_one(lead));
+  if (size == 0) return 1;
+  if (lead < 0xC2 || lead > 0xF4 || size > text.size()) return 0;
+  for (size_t i = 1; i < size; ++i) {
+    if (std::countl_one(static_cast<unsigned char>(text[i])) != 1) return 0;
+  }
+  const auto second = static_cast<unsigned char>(text[1]);
+  const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
+  const bool no_character = (lead == 0xED && second > 0x9F) || (lead == 0xF4 && second > 0x8F);
+  return overlong || no_character ? 0 : size;
+}
+
+}  // namespace
+
+Token Lexer::next() {
+  do {
+    while (is_space(peek())) ++position_;
+  } while (skip_comment());
+
+  const size_t begin = position_;
+  Token token{.kind = Token::Kind::Word, .offset = static_cast<uint32_t>(begin)};
+  const char first = peek();
+  if (position_ >= text_.size()) {
+    token.kind = Token::Kind::End;
+  } else if (is_letter(first)) {
+    while (is_letter(peek()) || is_digit(peek())) ++position_;
+    token.symbol = symbols_.intern(between(begin, position_));
+  } else if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
+    token.kind = scan_number();
+  } else if (first == '"') {
+    skip_quoted();
+    require_utf8(begin, position_);
+    token.kind = Token::Kind::String;
+  } else if (first == '\'') {
+    skip_quoted();
+    require_utf8(begin, position_);
+    if (between(begin, position_).find('\n') != std::string_view::npos) {
+      throw Error(at(begin), "this quoted name does not end on its line; strings take double quotes");
+    }
+    token.symbol = symbols_.intern(between(begin, position_));
+  } else {
+    token.symbol = scan_punctuation();
+  }
+  token.text = between(begin, position_);
+  return token;
+}
+
+bool Lexer::skip_comment() {
+  if (peek() != '/') return false;
+  if (peek(1) == '/') {
+    position_ = std::min(text_.find('\n', position_), text_.size());
+    return true;
+  }
+  if (peek(1) != '*') return false;
+  const size_t end = text_.find("*/", position_ + 2);
+  if (end == std::string_view::npos) throw Error(at(position_), "this comment has no closing '*/'");
+  position_ = end + 2;
+  return true;
+}
+
+void Lexer::skip_quoted() {
+  const char quote = peek();
+  for (size_t end = text_.find(quote, position_ + 1); end != std::string_view::npos; end = text_.find(quote, end + 1)) {
+    size_t backslashes = 0;
+    while (text_[end - 1 - backslashes] == '\\') ++backslashes;
+    if (backslashes % 2 == 0) {
+      position_ = end + 1;
+      return;
+    }
+  }
+  throw Error(at(position_), fmt::format("this {} has no closing {}", quote == '"' ? "string" : "quoted name", quote));
+}
+
+void Lexer::skip_argument() {
+  const size_t begin = position_;
+  size_t depth = 0;
+  while (position_ < text_.size()) {
+    const char c = text_[position_];
+    if (c == '"' || c == '\'') {
+      skip_quoted();
+      continue;
+    }
+    if (c == '/' && skip_comment()) continue;
+    const bool closes = c == ')' || c == ']' || c == '}';
+    if (depth == 0 && (closes || c == ',')) return;
+    if (closes) --depth;
+    if (c == '(' || c == '[' || c == '{') ++depth;
+    ++position_;
+  }
+  throw Error(at(begin), "this annotation has no closing ')'");
+}
+
+Token::Kind Lexer::scan_number() {
+  const auto skip_digits = [&] {
+    while (is_digit(peek())) ++position_;
+  };
+  Token::Kind kind = Token::Kind::Integer;
+  skip_digits();
+  if (peek() == '.') {
+    kind = Token::Kind::Real;
+    ++position_;
+    skip_digits();
+  }
+  const size_t sign = peek(1) == '+' || peek(1) == '-' ? 1 : 0;
+  if ((peek() == 'e' || peek() == 'E') && is_digit(peek(1 + sign))) {
+    kind = Token::Kind::Real;
+    position_ += 1 + sign;
+    skip_digits();
+  }
+  return kind;
+}
+
+Symbol Lexer::scan_punctuation() {
+  Symbol longest;
+  size_t longest_size = 0;
+  for (uint32_t index = "("_s; index <= "<>"_s; ++index) {
+    const char* word = kKnownWords[index];
+    if (word[0] != peek() || (word[1] != '\0' && word[1] != peek(1))) continue;
+    longest = {index};
+    longest_size = word[1] == '\0' ? 1 : 2;
+    if (longest <= ";"_s) break;  // these begin no longer word
+  }
+  if (longest_size > 0) {
+    position_ += longest_size;
+    return longest;
+  }
+  const size_t size = character_size(text_.substr(position_));
+  if (size == 0) require_utf8(position_, text_.size());
+  if (size > 1) {
+    throw Error(at(position_), fmt::format("'{}' can stand only in a comment, a string or a name in single quotes",
+                                           text_.substr(position_, size)));
+  }
+  if (peek() < ' ' || peek() > '~') {
+    throw Error(at(position_), fmt::format("unexpected control character {}; is this a text file?", int{peek()}));
+  }
+  const std::string_view hint = peek() == '!' || peek() == '~'   ? "; write 'not' or '<>'"
+                                : peek() == '&' || peek() == '|' ? "; write 'and' or 'or'"
+                                : peek() == '%' || peek() == '#' ? "; a comment starts with //"
+                                                                 : "";
+  throw Error(at(position_), fmt::format("unexpected character '{}'{}", peek(), hint));
+}
+
+void Lexer::require_utf8(size_t begin, size_t end) const {
+  while (begin < end) {
+    const size_t size = character_size(between(begin, end));
+    if (size == 0) throw Error(at(begin), "this character is not UTF-8; save the file as UTF-8");
+    begin += size;
+  }
+}
+
+std::string Lexer::unescape(const Token& token) const {
+  constexpr std::string_view kWritten = "'\"?\\abfnrtv";
+  constexpr std::string_view kMeant = "'\"?\\\a\b\f\n\r\t\v";
+  std::string result;
+  for (size_t i = 1; i + 1 < token.text.size(); ++i) {
+    if (token.text[i] != '\\') {
+      result += token.text[i];
+      continue;
+    }
+    const size_t which = kWritten.find(token.text[++i]);
+    if (which == std::string_view::npos) {
+      throw Error(at(token.offset + i - 1), R"(unknown escape in a string; a backslash is written \\)");
+    }
+    result += kMeant[which];
+  }
+  return result;
+}
+
+}  // namespace assur::frontend
