@@ -82,13 +82,6 @@ void Monitor::look_for_dips() {
 
 void Monitor::retract() { std::ranges::copy(guesses_, slice(point_.memory, layout_.guesses).begin()); }
 
-std::optional<size_t> Monitor::crossed_margin() const {
-  for (size_t i = 0; i < slack_.size(); ++i) {
-    if (margin(ahead_, i) < 0) return i;
-  }
-  return std::nullopt;
-}
-
 double Monitor::take_peak(size_t index) {
   const double peak = std::exchange(peak_, 0);
   return std::exchange(followed_margin_, index) == index ? peak : kNever;

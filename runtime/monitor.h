@@ -28,7 +28,12 @@ class Monitor {
   // About the probe.
   double probe_time() const { return ahead_.time; }
   std::span<const double> probe_states() const { return states_; }
-  std::optional<size_t> crossed_margin() const;
+  std::optional<size_t> crossed_margin() const {
+    for (size_t i = 0; i < slack_.size(); ++i) {
+      if (margin(ahead_, i) < 0) return i;
+    }
+    return std::nullopt;
+  }
   bool blocked() const { return crossed_margin() || checks_.would_end(checks_of(ahead_)); }
   bool outran_pace() const;
   // Given a blocked probe, moves the point to just before the first obstacle and leaves a probe just past it.

@@ -63,6 +63,8 @@ class SwitchingStepper final : public Stepper {
 
  private:
   bool judge_explicit_step() {
+    // Without a suspicion, a sample will do.
+    if (evidence_ == 0 && dynamics_.statistics().steps % 4 != 0) return true;
     evidence_ = explicit_.stiffness() > kExplicitStiffness ? evidence_ + 1 : std::max(evidence_ - 1, 0);
     const double steps_left = (dynamics_.span().stop - time()) / explicit_.last_step();
     wants_change_ = evidence_ >= patience_ && steps_left > kFewestStepsSaved;
