@@ -46,7 +46,8 @@ struct Range {
 //   4. if a state changed or `discrete` differs from `previous`, copy it there and go back to 2.
 // The next time event is infinite when there is none.
 struct Layout {
-  std::vector<double> nominal;  // of each state
+  std::vector<double> nominal;    // of each state
+  std::vector<bool> is_velocity;  // of each state: it is the derivative of another
   size_t memory_size = 0;
   Range relations;  // in memory, like the next four
   Range discrete;

@@ -152,6 +152,7 @@ void StateSpace::build_program() {
   reserve(system_.parameters);
   for (size_t i = 0; i < states_.size(); ++i) {
     place_[states_[i]] = graph_.leaf(Op::State, i);
+    layout.is_velocity.push_back(context_.integral(states_[i]) && !solution_.is_unknown(context_.integral(states_[i])));
     layout.nominal.push_back(std::abs(context_[states_[i]].nominal));
   }
   Rewriter to_arrays(graph_, [&](Expr e) {

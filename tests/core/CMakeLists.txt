@@ -1,0 +1,1 @@
+assur_test_suite(core assur_core)

@@ -1,0 +1,1 @@
+assur_test_suite(symbolic assur_symbolic)
