@@ -1,10 +1,17 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+find_package(Eigen3 REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
+find_path(MATIO_INCLUDE_DIR matio.h REQUIRED)
+find_library(MATIO_LIBRARY matio REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_executable(assur EXCLUDE_FROM_ALL ${sources})
+add_executable(assur ${sources})
 target_link_libraries(assur PRIVATE assur_frontend assur_symbolic assur_codegen assur_runtime CLI11::CLI11
-                                    nlohmann_json::nlohmann_json)
+                                    nlohmann_json::nlohmann_json Eigen3::Eigen ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
+target_include_directories(assur SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
+set_source_files_properties(mat_writer.cpp PROPERTIES COMPILE_DEFINITIONS ASSUR_MATIO_LIBRARY="${MATIO_LIBRARY}")
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS ASSUR_VERSION="${PROJECT_VERSION}")
 # These spend microseconds in large template libraries, which are slow to optimise.
 set_source_files_properties(options.cpp json.cpp explain.cpp PROPERTIES COMPILE_OPTIONS -O0)

@@ -14,5 +14,7 @@ int compare_command(Sources& sources, const Options& options);
 int check_command(Sources& sources, const Options& options);
 int explain_command(Sources& sources, const Options& options);
 int compile_command(Sources& sources, const Options& options);
+int linearize_command(Sources& sources, const Options& options);
+int test_command(Sources& sources, const Options& options);
 
 }  // namespace assur

@@ -45,6 +45,18 @@ Json json_of(const Sources& sources, Location location, const std::string& messa
   return {{"message", message}, {"file", sources[location.file].path}, {"line", place.line}, {"column", place.column}};
 }
 
+Json json_of(std::complex<double> z) { return Json::array({z.real(), z.imag()}); }
+
+Json json_of(const Mode& mode) {
+  Json shape = Json::array();
+  for (const std::complex<double> part : mode.shape) shape.push_back(json_of(part));
+  return {{"eigenvalue", json_of(mode.eigenvalue)},
+          {"frequency_hz", mode.frequency()},
+          {"frequency_rad_s", mode.angular_frequency()},
+          {"damping_ratio", mode.damping_ratio()},
+          {"shape", shape}};
+}
+
 }  // namespace
 
 void write_stats(const std::string& path, const Measurements& measurements) {
@@ -82,6 +94,38 @@ std::string report_json(const Report& report, bool matrices) { return text_of(ex
 std::string compilation_json(const Sizes& sizes, const Measurements& measurements) {
   Json json = json_of(measurements);
   for (const auto& [what, size] : sizes) json["sizes"][what] = size;
+  return text_of(json);
+}
+
+std::string linearization_json(const Linearization& linear) {
+  Json json{{"model", linear.model},
+            {"time", linear.time},
+            {"at_rest", linear.moving.empty()},
+            {"states", linear.states},
+            {"inputs", linear.inputs},
+            {"outputs", linear.outputs},
+            {"state_values", linear.state_values},
+            {"state_rates", linear.state_rates},
+            {"A", linear.a},
+            {"B", linear.b},
+            {"C", linear.c},
+            {"D", linear.d},
+            {"eigenvalues", Json::array()},
+            {"modes", Json::array()}};
+  for (const Mode& mode : linear.modes) {
+    json["modes"].push_back(json_of(mode));
+    json["eigenvalues"].push_back(json_of(mode.eigenvalue));
+    if (mode.eigenvalue.imag() != 0) json["eigenvalues"].push_back(json_of(std::conj(mode.eigenvalue)));
+  }
+  if (const auto& form = linear.second_order) {
+    Json positions = Json::array();
+    for (const Coordinate& coordinate : linear.coordinates) positions.push_back(linear.states[coordinate.position]);
+    json["second_order"] = {{"coordinates", positions},
+                            {"rows", form->basis},
+                            {"mass", form->mass},
+                            {"damping", form->damping},
+                            {"stiffness", form->stiffness}};
+  }
   return text_of(json);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/compare.h"
+#include "cli/linearization.h"
 
 namespace assur {
 
@@ -14,5 +15,6 @@ std::string comparison_json(const Comparison& comparison);
 std::string check_json(const Sources& sources, std::span<const Diagnostic> diagnostics);
 std::string report_json(const Report& report, bool matrices);
 std::string compilation_json(const Sizes& sizes, const Measurements& measurements);
+std::string linearization_json(const Linearization& linear);
 
 }  // namespace assur

@@ -21,9 +21,12 @@ int dispatch(Sources& sources, const Options& options) {
       return explain_command(sources, options);
     case Command::Compile:
       return compile_command(sources, options);
-    default:
-      return kWrongUsage;
+    case Command::Linearize:
+      return linearize_command(sources, options);
+    case Command::Test:
+      return test_command(sources, options);
   }
+  return kWrongUsage;
 }
 
 }  // namespace

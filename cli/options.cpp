@@ -102,7 +102,7 @@ void add_commands(CLI::App& app, Options& options) {
   };
 
   CLI::App& simulate = add(Command::Simulate, "simulate", "Simulate a model");
-  simulate.add_option("-o,--output", options.output_path, "Write the result to a .csv file; - prints CSV")
+  simulate.add_option("-o,--output", options.output_path, "Write the result to a .csv or .mat file; - prints CSV")
       ->type_name("FILE");
   simulate.add_flag("--no-event-rows", options.no_event_rows, "Write only the rows of the output grid");
 
@@ -120,6 +120,28 @@ void add_commands(CLI::App& app, Options& options) {
   add_choice(compile, "--emit", options.emit, "Print this stage instead",
              {{"flat", Stage::Flat}, {"sorted", Stage::Sorted}, {"llvm", Stage::Llvm}, {"modelica", Stage::Modelica}});
   compile.add_option("-o,--output", options.output_path, "Write that stage to a file")->type_name("FILE");
+
+  add(Command::Linearize, "linearize", "Find A, B, C and D, the modes, and the mass, damping and stiffness matrices")
+      .add_option("--at", options.at, "Simulate up to this time first")
+      ->type_name("T")
+      ->check(any_number());
+
+  CLI::App& test = add(Command::Test, "test", "Simulate a package's examples and compare them with reference results");
+  test.add_option("PACKAGE", options.request.model, "A package in the libraries, or a file that holds one")
+      ->required()
+      ->type_name("");
+  test.add_option("--reference", options.reference_folder, "The reference of A.B.C is DIR/A/B/C/C.csv")
+      ->required()
+      ->type_name("DIR")
+      ->check(CLI::ExistingDirectory.description(""));
+  add_library_options(test, options);
+  add_run_options(test, options);
+  test.add_option("-j,--jobs", options.jobs, "Examples to run at once (default: one on each core)")
+      ->type_name("N")
+      ->check(positive());
+  test.add_option("--time-limit", options.time_limit, "Seconds for each example (default 120)")
+      ->type_name("S")
+      ->check(positive());
 }
 
 void check_output(const Options& options) {
@@ -127,12 +149,12 @@ void check_output(const Options& options) {
   if (path == "-" && options.stats_path == "-") throw UsageError("-o and --stats cannot both print");
   if (path.empty() || path == "-") return;
   const std::string extension = extension_of(path);
-  if (extension == ".html" || extension == ".fmu" || extension == ".mat") {
+  if (extension == ".html" || extension == ".fmu") {
     throw UsageError(fmt::format("-o: {} output is not supported yet", extension));
   }
   if (options.command == Command::Compile && options.emit == Stage::None) throw UsageError("-o needs --emit");
-  if (options.command == Command::Simulate && extension != ".csv") {
-    throw UsageError(fmt::format("-o: '{}' must end in .csv, or be - to print CSV", path));
+  if (options.command == Command::Simulate && extension != ".csv" && extension != ".mat") {
+    throw UsageError(fmt::format("-o: '{}' must end in .csv or .mat, or be - to print CSV", path));
   }
 }
 

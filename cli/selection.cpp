@@ -15,12 +15,6 @@ size_t after_character(std::string_view text, size_t at) {
   return at;
 }
 
-// Modelica writes x[1,2], and people also write x[1, 2]. Only a quoted name can hold a space.
-std::string without_spaces(std::string name) {
-  if (name.find('\'') == std::string::npos) std::erase(name, ' ');
-  return name;
-}
-
 // The x of der(x), or nothing.
 std::string_view under_derivative(std::string_view name) {
   return name.starts_with("der(") && name.ends_with(')') ? name.substr(4, name.size() - 5) : std::string_view();
@@ -85,6 +79,11 @@ class Finder {
 };
 
 }  // namespace
+
+std::string without_spaces(std::string name) {
+  if (name.find('\'') == std::string::npos) std::erase(name, ' ');
+  return name;
+}
 
 bool matches_glob(std::string_view glob, std::string_view name) {
   size_t in_glob = 0;

@@ -12,6 +12,9 @@
 
 namespace assur {
 
+// Modelica writes x[1,2], and people also write x[1, 2]. Only a quoted name can hold a space.
+std::string without_spaces(std::string name);
+
 // Only * and ? are special, and ? stands for one character of UTF-8.
 bool matches_glob(std::string_view glob, std::string_view name);
 

@@ -1,5 +1,6 @@
 // assur simulate: one run, streamed to a file or summarised.
 #include <fmt/format.h>
+#include <tsl/robin_map.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -7,6 +8,7 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/json.h"
+#include "cli/mat_writer.h"
 #include "cli/terminal.h"
 #include "runtime/csv_writer.h"
 
@@ -35,6 +37,24 @@ class Interruption {
   static inline volatile std::sig_atomic_t caught = 0;  // a handler can reach nothing but static data
 };
 
+std::vector<MatColumn> describe_columns(const ReducedModel& model) {
+  tsl::robin_map<std::string_view, const Variable*> variable_of;
+  for (const Variable& variable : model.flat().variables) variable_of[variable.name] = &variable;
+  std::vector<MatColumn> columns;
+  for (const std::string& name : model.program().output_names) {
+    MatColumn& column = columns.emplace_back(MatColumn{name});
+    const auto found = variable_of.find(name);
+    if (found == variable_of.end()) continue;
+    const Variable& variable = *found->second;
+    column.constant = variable.variability <= Variability::Parameter;
+    column.description = variable.description;
+    if (variable.unit.empty()) continue;
+    column.description += fmt::format("{}[{}{}{}]", variable.description.empty() ? "" : " ", variable.unit,
+                                      variable.display_unit.empty() ? "" : "|", variable.display_unit);
+  }
+  return columns;
+}
+
 // Where the rows go.
 class Destination {
  public:
@@ -42,6 +62,8 @@ class Destination {
     const std::vector<std::string>& names = model.program().output_names;
     if (path.empty()) {
       summary_.emplace(names, model.start_time(), model.settings().stop_time);
+    } else if (extension_of(path) == ".mat") {
+      mat_.emplace(path, describe_columns(model), model.start_time());
     } else {
       csv_.emplace(path, names);
     }
@@ -51,6 +73,7 @@ class Destination {
     healthy_ = false;
     if (summary_) summary_->add(time, values);
     if (csv_) csv_->write(time, values);
+    if (mat_) mat_->write(time, values);
     healthy_ = true;
     last_time_ = time;
   }
@@ -58,6 +81,7 @@ class Destination {
   void finish() {
     if (summary_) write_text("-", summary_->text());
     if (csv_) csv_->finish();
+    if (mat_) mat_->finish();
   }
 
   // After a run that stopped early.
@@ -81,6 +105,7 @@ class Destination {
   std::string path_;
   std::optional<Summary> summary_;
   std::optional<CsvWriter> csv_;
+  std::optional<MatWriter> mat_;
   std::optional<double> last_time_;
   bool healthy_ = true;
 };

@@ -20,7 +20,8 @@ std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel
   constexpr double kCallsThatRepay = 10'000;
   const double rows = (model.settings().stop_time - model.start_time()) / model.settings().interval;
   return {{"derivative", &program.derivative, Effort::Optimised},
-          {"monitor", &program.monitor, program.monitor.results.empty() ? Effort::Quick : Effort::Optimised},
+          {"monitor", &program.monitor,
+           program.monitor.results.empty() && program.monitor.keeps.empty() ? Effort::Quick : Effort::Optimised},
           {"update", &program.update, Effort::Quick},
           {"output", &program.output, rows < kCallsThatRepay ? Effort::Quick : Effort::Optimised}};
 }

@@ -1,0 +1,215 @@
+// assur linearize: exact A, B, C and D about one point, with the modes and the second-order form.
+#include <fmt/format.h>
+
+#include "cli/commands.h"
+#include "cli/files.h"
+#include "cli/json.h"
+#include "cli/mass_matrix.h"
+#include "cli/modal_analysis.h"
+#include "cli/probed_model.h"
+#include "cli/terminal.h"
+
+namespace assur {
+namespace {
+
+using Names = std::vector<std::string>;
+
+// An input gets a probe for its value and for each of its first derivatives, which must turn out to have no effect.
+constexpr size_t kProbesOfInput = 4;
+
+bool is_terminal(const Variable& variable, Causality causality) {
+  return variable.owner == InstanceId(0) && variable.causality == causality && !variable.is_protected &&
+         !variable.generated && variable.variability == Variability::Continuous;
+}
+
+std::vector<VarId> probe_inputs(FlatModel& model, Probes& probes, const Options& options) {
+  Graph& graph = model.graph;
+  const Expr since =
+      graph.sub(graph.time(), graph.constant(options.at.value_or(model.experiment.start_time.value_or(0))));
+  std::vector<VarId> inputs;
+  for (size_t i = 0, count = model.equations.size(); i < count; ++i) {
+    const Equation equation = model.equations[i];
+    const VarId input = graph.variable_of(equation.left);
+    if (!input || !is_terminal(model.variables[input], Causality::Input)) continue;
+    if (equation.kind != EquationKind::Plain || std::ranges::find(inputs, input) != inputs.end()) continue;
+    if (equation.right != model.variables[input].start && equation.origin.location != model.variables[input].location) {
+      continue;
+    }
+    inputs.push_back(input);
+    Expr value = equation.right;
+    Expr power = Graph::kOne;
+    for (size_t order = 0; order < kProbesOfInput; ++order, power = graph.mul(power, since)) {
+      value = graph.add(value, graph.mul(probes.add(model, equation.origin), power));
+    }
+    model.equations[i].right = value;
+  }
+  return inputs;
+}
+
+void prefer_declared_outputs(const FlatModel& model, std::vector<VarId>& outputs) {
+  const auto is_other = [&](VarId id) { return !is_terminal(model.variables[id], Causality::Output); };
+  if (!std::ranges::all_of(outputs, is_other)) std::erase_if(outputs, is_other);
+}
+
+// Splits rows of sensitivities into the part for the states and the part for the inputs.
+void split(const Rows& rows, const Names& names, const FlatModel& model, std::span<const VarId> inputs, Rows& by_states,
+           Rows& by_inputs) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const size_t states = rows[i].size() - kProbesOfInput * inputs.size();
+    by_states.emplace_back(rows[i].begin(), rows[i].begin() + states);
+    by_inputs.emplace_back();
+    for (size_t probe = 0; states + probe < rows[i].size(); ++probe) {
+      if (probe % kProbesOfInput == 0) {
+        by_inputs.back().push_back(rows[i][states + probe]);
+      } else if (rows[i][states + probe] != 0) {
+        const Variable& input = model.variables[inputs[probe / kProbesOfInput]];
+        throw Error(input.location,
+                    fmt::format("{} depends on a derivative of the input {}, which A, B, C and D cannot express",
+                                names[i], input.name),
+                    {{{}, "make that derivative the input, or pass the input through a filter"}});
+      }
+    }
+  }
+}
+
+// A rate counts as zero if it is rounding beside the terms that it is made of.
+std::vector<size_t> moving_states(const Sensitivities& found) {
+  constexpr double kAtRest = 1e-8;
+  std::vector<size_t> moving;
+  for (size_t i = 0; i < found.states.size(); ++i) {
+    double terms = found.nominal[i];
+    for (size_t j = 0; j < found.states.size(); ++j) terms += std::abs(found.of_rates[i][j] * found.point.states[j]);
+    if (std::abs(found.rates[i]) > kAtRest * terms) moving.push_back(i);
+  }
+  return moving;
+}
+
+Linearization linearize(Sources& sources, const Options& options) {
+  Stopwatch watch;
+  std::vector<VarId> inputs;
+  ProbedModel probed(sources, options, [&](FlatModel& model, std::vector<VarId>& outputs, Probes& probes) {
+    if (options.variables.empty()) prefer_declared_outputs(model, outputs);
+    inputs = probe_inputs(model, probes, options);
+  });
+  const ReducedModel& model = probed.model();
+  tell(sources, model.warnings());
+  check_destinations(sources, {&options.stats_path, 1});
+  const Sensitivities found = probed.differentiate();
+
+  Linearization linear{.model = model.flat().name,
+                       .time = found.point.time,
+                       .states = found.states,
+                       .outputs = found.outputs,
+                       .state_values = found.point.states,
+                       .state_rates = found.rates,
+                       .moving = moving_states(found),
+                       .coordinates = found.coordinates};
+  for (const VarId input : inputs) linear.inputs.push_back(model.flat().variables[input].name);
+  Names rates;
+  for (const std::string& state : found.states) rates.push_back("der(" + state + ")");
+  split(found.of_rates, rates, model.flat(), inputs, linear.a, linear.b);
+  split(found.of_outputs, found.outputs, model.flat(), inputs, linear.c, linear.d);
+  if (linear.outputs.empty()) {
+    linear.outputs = linear.states;
+    linear.c.assign(rates.size(), std::vector<double>(rates.size()));
+    linear.d.assign(rates.size(), std::vector<double>(inputs.size()));
+    for (size_t i = 0; i < rates.size(); ++i) linear.c[i][i] = 1;
+  }
+  linear.modes = find_modes(linear.a, linear.coordinates);
+  if (!linear.coordinates.empty()) linear.second_order = find_second_order_form(sources, options, linear);
+  write_stats(options.stats_path, {.compile_seconds = model.compile_seconds(),
+                                   .simulate_seconds = watch.lap() - model.compile_seconds(),
+                                   .counts = {.states = rates.size()},
+                                   .passes = model.times()});
+  return linear;
+}
+
+std::string number(double value) { return fmt::format("{:.6g}", value + 0.0); }
+
+std::string matrix_text(const std::string& title, const Rows& matrix, const Names& rows, const Names& columns) {
+  constexpr size_t kWidest = 12;
+  constexpr size_t kTallest = 40;
+  if (rows.empty() || columns.empty()) return "";
+  if (columns.size() > kWidest || rows.size() > kTallest) {
+    return fmt::format("\n{} is {} by {}; --json gives it\n", title, rows.size(), columns.size());
+  }
+  std::vector<Names> table{{title}};
+  table[0].insert(table[0].end(), columns.begin(), columns.end());
+  for (size_t i = 0; i < rows.size(); ++i) {
+    table.push_back({"  " + rows[i]});
+    for (const double value : matrix[i]) table.back().push_back(number(value));
+  }
+  return "\n" + format_table(table);
+}
+
+// The few largest parts of a shape.
+std::string shape_text(const Linearization& linear, const Mode& mode) {
+  constexpr size_t kMostParts = 4;
+  std::vector<size_t> parts;
+  for (const Coordinate& coordinate : linear.coordinates) parts.push_back(coordinate.position);
+  for (size_t i = 0; i < linear.states.size() && linear.coordinates.empty(); ++i) parts.push_back(i);
+  std::erase_if(parts, [&](size_t i) { return std::abs(mode.shape[i]) < 1e-3; });
+  std::ranges::stable_sort(parts, std::greater(), [&](size_t i) { return std::abs(mode.shape[i]); });
+  Names words;
+  for (const size_t i : std::span(parts).first(std::min(parts.size(), kMostParts))) {
+    const std::complex<double> z = mode.shape[i];
+    words.push_back(
+        std::abs(z.imag()) < 1e-2 * std::abs(z)
+            ? fmt::format("{} {:.3g}", linear.states[i], z.real())
+            : fmt::format("{} {:.3g} at {:.0f}°", linear.states[i], std::abs(z), std::arg(z) * 180 / std::numbers::pi));
+  }
+  return fmt::format("{}{}", fmt::join(words, ", "), parts.size() > kMostParts ? ", ..." : "");
+}
+
+std::string modes_text(const Linearization& linear) {
+  if (linear.modes.empty()) return "";
+  std::vector<Names> table{{"Mode", "eigenvalue", "Hz", "rad/s", "damping"}};
+  std::string shapes = "\nMode shapes\n";
+  for (const Mode& mode : linear.modes) {
+    const std::string label = fmt::format("  {}", table.size());
+    const std::string oscillation = mode.eigenvalue.imag() == 0 ? "" : " ± " + number(mode.eigenvalue.imag()) + "i";
+    table.push_back({label, number(mode.eigenvalue.real()) + oscillation, number(mode.frequency()),
+                     number(mode.angular_frequency()), fmt::format("{:.4g}", mode.damping_ratio()),
+                     mode.eigenvalue.real() > 0 ? "unstable" : ""});
+    shapes += fmt::format("{}  {}\n", label, shape_text(linear, mode));
+  }
+  return "\n" + format_table(table) + shapes;
+}
+
+std::string linearization_text(const Linearization& linear) {
+  std::string text =
+      fmt::format("{} at time {}, {}: {}, {}, {}\n", linear.model, linear.time,
+                  linear.moving.empty() ? "at rest" : "not at rest", count_of(linear.states.size(), "state"),
+                  count_of(linear.inputs.size(), "input"), count_of(linear.outputs.size(), "output"));
+  text += modes_text(linear);
+  text += matrix_text("A", linear.a, linear.states, linear.states);
+  text += matrix_text("B", linear.b, linear.states, linear.inputs);
+  text += matrix_text("C", linear.c, linear.outputs, linear.states);
+  text += matrix_text("D", linear.d, linear.outputs, linear.inputs);
+  if (const auto& form = linear.second_order) {
+    Names positions;
+    for (const Coordinate& coordinate : linear.coordinates) positions.push_back(linear.states[coordinate.position]);
+    text += fmt::format("\nIn second-order form, whose rows are {}\n", form->basis);
+    text += matrix_text("Mass", form->mass, positions, positions);
+    text += matrix_text("Damping", form->damping, positions, positions);
+    text += matrix_text("Stiffness", form->stiffness, positions, positions);
+  }
+  return text;
+}
+
+}  // namespace
+
+int linearize_command(Sources& sources, const Options& options) {
+  const Linearization linear = linearize(sources, options);
+  if (!linear.moving.empty()) {
+    Names rates;
+    for (const size_t i : linear.moving)
+      rates.push_back(fmt::format("der({}) = {:.3g}", linear.states[i], linear.state_rates[i]));
+    tell(fmt::format("warning: the model is not at rest at time {}: {}{}\n", linear.time, list_in_words(rates),
+                     options.steady ? "" : "; --steady looks for a point that is"));
+  }
+  write_text("-", options.json ? linearization_json(linear) : linearization_text(linear));
+  return kSuccess;
+}
+
+}  // namespace assur
