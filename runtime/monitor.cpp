@@ -23,9 +23,10 @@ Monitor::Monitor(Kernels& kernels, Checks& checks, Point& point, TimeSpan span)
       states_(point.states),
       guesses_(layout_.guesses.count),
       slack_(layout_.margins) {
-  here_.values.resize(layout_.margins + layout_.checks + (layout_.watches_health ? 1 : 0) + (layout_.has_pace ? 1 : 0));
+  // Health and pace have their places even where they mean nothing.
+  here_.values.resize(layout_.margins + layout_.checks + 2);
   ahead_ = beyond_ = latest_ = earlier_ = here_;
-  idle_ = here_.values.empty() && (guesses_.empty() || kernels.model().monitor.function == nullptr);
+  idle_ = layout_.margins + layout_.checks + guesses_.size() == 0 && !layout_.watches_health && !layout_.has_pace;
 }
 
 void Monitor::read(Reading& reading, const double* states) {

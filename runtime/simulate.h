@@ -23,7 +23,7 @@ struct CompiledTangent {
 struct CompiledModel {
   Layout layout;
   CompiledKernel derivative;  // not called without states
-  CompiledKernel monitor;     // not called if it has no results
+  CompiledKernel monitor;     // not called without margins, checks, health, pace or guesses
   CompiledKernel update;
   CompiledKernel output;
   // Called only when a solver needs the kernel, and again in each run and phase that does. The tangent must live as

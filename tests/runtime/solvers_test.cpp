@@ -218,7 +218,8 @@ TEST_CASE("guesses stay on their branch however coarse the grid") {
   model.model.layout.outputs = 1;
   model.model.monitor = kernel([](Call c) {
     follow_angle(c);
-    c.out[0] = 40;
+    c.out[0] = 1;
+    c.out[1] = 40;
   });
   model.model.output = kernel([](Call c) { c.out[0] = follow_angle(c); });
   const Result result = model.run({.stop_time = 10, .interval = 5, .tolerance = 1e-8, .solver = EACH_SOLVER});
