@@ -82,10 +82,12 @@ std::vector<Equation> Initialisation::choose_equations(const Differentiations& d
   const std::vector<uint32_t> free =
       chosen.size() < unknowns.size() ? dulmage_mendelsohn(rows, unknowns).surplus_columns : std::vector<uint32_t>();
   std::vector<VarId> candidates(free.begin(), free.end());
+  // Among equals the largest is left to follow from the others, which suits a constraint on a sum of squares.
   std::ranges::sort(candidates, std::greater(), [&](VarId v) {
     const bool could_be_state = static_cast<bool>(context_.derivative(v));
     return std::tuple(context_.role(v) == Role::Previous, could_be_state, context_.role(v) == Role::Parameter,
-                      state_merit(context_, differentiations, v), context_[v].start_rank, ~v.index);
+                      state_merit(context_, differentiations, v), context_[v].start_rank, -std::abs(start_(v)),
+                      ~v.index);
   });
   for (const VarId v : candidates) {
     if (chosen.size() == unknowns.size()) break;

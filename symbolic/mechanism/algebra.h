@@ -151,10 +151,11 @@ inline size_t furthest_axis(const Vec& direction) {
   return best;
 }
 
-// From a unit quaternion, scalar part last.
-inline Placement rotation_of(const Vec& v, double w) {
-  Placement result;
-  for (Vec& axis : result.axes) axis = axis + 2.0 * cross(v, cross(v, axis) + w * axis);
+// From a quaternion, scalar part last. `scale` is 2 over its squared length.
+template <class T>
+Pose<T> rotation_of(const Vector<T>& v, const T& w, const T& scale = 2) {
+  Pose<T> result;
+  for (Vector<T>& axis : result.axes) axis = axis + scale * cross(v, cross(v, axis) + w * axis);
   return result;
 }
 

@@ -34,7 +34,8 @@ void Arc::set_value(const Sym& coordinate) {
   sine = sin(value);
 }
 
-uint32_t ArcGraph::add_body(const Placement& pose) {
+uint32_t ArcGraph::add_body(const Placement& pose, uint32_t real) {
+  real_body.push_back(real);
   bodies.push_back(pose);
   tree_arcs.emplace_back();
   return bodies.size() - 1;
@@ -68,17 +69,17 @@ SymPose ArcGraph::pose_in(const Attachment& reference, const Attachment& frame) 
   return reference.pose.inverse() * offset * result;
 }
 
-std::vector<Cycle> ArcGraph::short_cycles() {
+std::vector<Cycle> ArcGraph::short_cycles(JointKind loosest) {
   const auto ends = [&](Pass pass) { return std::pair(clusters.find(near(pass).body), clusters.find(far(pass).body)); };
   std::vector<std::vector<Pass>> passes_from(bodies.size());
   for (uint32_t arc = 0; arc < arcs.size(); ++arc) {
-    if (arcs[arc].state != Arc::State::Open || arcs[arc].kind > JointKind::Ball) continue;
+    if (arcs[arc].state != Arc::State::Open || arcs[arc].kind > loosest) continue;
     for (const Pass pass : {Pass{arc, true}, Pass{arc, false}}) passes_from[ends(pass).first].push_back(pass);
   }
   std::vector<Cycle> cycles;
   std::set<std::set<uint32_t>> seen;
   for (uint32_t arc = 0; arc < arcs.size(); ++arc) {
-    if (arcs[arc].state != Arc::State::Open) continue;
+    if (arcs[arc].state != Arc::State::Open || arcs[arc].kind == JointKind::Free) continue;
     const auto leaving = [&](uint32_t cluster, const auto& visit) {
       for (const Pass pass : passes_from[cluster]) {
         if (pass.arc != arc) visit(pass);
@@ -92,11 +93,12 @@ std::vector<Cycle> ArcGraph::short_cycles() {
     for (const Pass pass : *cycle) members.insert(pass.arc);
     if (seen.insert(std::move(members)).second) cycles.push_back(std::move(*cycle));
   }
+  if (cycles.empty() && loosest == JointKind::Ball) return short_cycles(JointKind::Free);
   std::ranges::stable_sort(cycles, {}, [&](const Cycle& cycle) {
-    int freedom = 0;
+    size_t freedom = 0;
     for (const Pass pass : cycle) {
       const JointKind kind = arcs[pass.arc].kind;
-      freedom += kind == JointKind::Distance ? 5 : (kind == JointKind::Ball ? 3 : 1);
+      freedom += kind == JointKind::PointOnLine ? 1 : freedoms_of(kind);
     }
     return freedom;
   });

@@ -20,7 +20,8 @@ struct Harmonic {
   Sym slope;
 };
 
-// A joint of the model, one of three turns that stand for a ball, or a body's turn about a line between two balls.
+// A joint of the model, or a virtual one: a part of a ball or a free joint, a body's turn about the line between two
+// balls, or the swing of a point that two rods hold.
 struct Arc : Joint {
   enum class State : uint8_t {
     Open,
@@ -30,9 +31,12 @@ struct Arc : Joint {
   };
 
   State state = State::Open;
-  uint32_t joint = kNoIndex;  // the one that it is, or is part of
-  bool is_virtual = false;    // its coordinate is not the model's
-  double present = 0;         // the coordinate, in the posture
+  uint32_t joint = kNoIndex;          // the one that it is, or is part of
+  uint32_t second_joint = kNoIndex;   // of a swing
+  bool is_virtual = false;            // its coordinate is not the model's
+  double present = 0;                 // the coordinate, in the posture
+  std::array<uint32_t, 2> sides{};    // the linkage's bodies that it lies between
+  std::optional<Attachment> tangent;  // of a swing: a frame at the point, which moves along its z
   Sym value;
   Sym cosine;
   Sym sine;
@@ -56,18 +60,20 @@ struct ArcGraph {
   std::vector<Arc> arcs;
   std::vector<Placement> bodies;                 // in the posture
   std::vector<std::vector<uint32_t>> tree_arcs;  // by body
+  std::vector<uint32_t> real_body;               // the one that a virtual body hangs from
   DisjointSets clusters;
 
   const Attachment& near(Pass pass) const { return arcs[pass.arc].end(pass.forward); }
   const Attachment& far(Pass pass) const { return arcs[pass.arc].end(!pass.forward); }
-  uint32_t add_body(const Placement& pose);
+  uint32_t add_body(const Placement& pose, uint32_t real);
   void add_to_tree(uint32_t arc);
 
   // Both within one cluster.
   std::vector<Pass> path(uint32_t from, uint32_t to) const;
   SymPose pose_in(const Attachment& reference, const Attachment& frame) const;
   // For each open arc, a shortest cycle of open arcs through it; each cycle once, those with least freedom first.
-  std::vector<Cycle> short_cycles();
+  // Free joints count only if there is no cycle without them.
+  std::vector<Cycle> short_cycles(JointKind loosest = JointKind::Ball);
 };
 
 // Evaluates expressions in the posture and near it, to tell what always holds from what holds by chance.

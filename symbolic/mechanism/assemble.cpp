@@ -51,11 +51,11 @@ class Assembler {
       tree_.place(posture, std::span(&body, 1));
       const uint32_t j = tree_.parent[body];
       const auto wish = std::ranges::find(wishes_.orientations, body, &Wishes::Orientation::body);
-      if (wish == wishes_.orientations.end() || (j != kNoIndex && joints_[j].kind != JointKind::Ball)) continue;
-      posture.bodies[body].axes = wish->pose.axes;
+      if (wish == wishes_.orientations.end() || (j != kNoIndex && joints_[j].is_driveable())) continue;
+      posture.bodies[body] = wish->pose;
       if (j == kNoIndex) continue;
       tree_.measure(posture, j);
-      posture.motions[j].origin = {};
+      if (joints_[j].kind == JointKind::Ball) posture.motions[j].origin = {};
       tree_.place(posture, std::span(&body, 1));
     }
     return posture;
@@ -94,8 +94,10 @@ class Assembler {
     std::ranges::for_each(cuts, add_joint);
     std::ranges::for_each(columns.joints, add_joint);
     for (const auto& [body, pose, weight] : wishes_.orientations) {
-      if (columns.first.contains(tree_.parent[body]))
-        sum += weight * squared_misalignment(posture.bodies[body], pose) / 2;
+      if (!columns.first.contains(tree_.parent[body])) continue;
+      sum += weight * squared_misalignment(posture.bodies[body], pose) / 2;
+      if (joints_[tree_.parent[body]].kind != JointKind::Free) continue;
+      sum += weight * std::pow(norm(posture.bodies[body].origin - pose.origin) / tree_.size, 2);
     }
     for (const auto& [body, point, axis, value] : wishes_.places) {
       if (columns.first.contains(tree_.parent[body]))

@@ -31,6 +31,7 @@ Closure<T> angle_between(const Vector<T>& on_a, const Vector<T>& on_b, double co
 template <class T>
 void add_closures(std::vector<Closure<T>>& rows, JointKind kind, const Pose<T>& a, const Pose<T>& b, const T& length,
                   double size) {
+  if (kind == JointKind::Free) return;
   const Vector<T> gap = b.origin - a.origin;
   if (kind == JointKind::Distance) {
     const T scale = 1 / (size * length);

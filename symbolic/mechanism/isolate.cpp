@@ -241,6 +241,14 @@ class JointSolver {
   uint32_t variant_ = 0;
 };
 
+SymPose frame_along(Samples& samples, const SymVec& z, const SymVec& origin, std::string& references,
+                    std::vector<Sym>& pivots) {
+  const size_t reference = furthest_axis(z.map(samples));
+  references += fmt::format("{}", reference);
+  pivots.push_back(1 - z[reference] * z[reference]);
+  return SymPose::along(z, reference, origin);
+}
+
 void compare(JointSolver& solver, const Carried& a, const Carried& b, const SymPose& a_in_b) {
   const Feature across = a.far.seen_from_parent(a_in_b);
   const SymVec gap = across.vector - b.far.vector;
@@ -310,10 +318,7 @@ std::optional<Arc> Rules::find_turn(const Cycle& cycle, std::string& references,
       if (!(samples(norm(lines[0])) > 1e-7 * size)) continue;
       const auto frame = [&](const SymVec& line, const SymVec& point) {
         const SymVec z = (1 / norm(closes ? lines[norm(lines[0]).is_number() ? 0 : 1] : line)) * line;
-        const size_t reference = furthest_axis(z.map(samples));
-        references += fmt::format("{}", reference);
-        pivots.push_back(1 - z[reference] * z[reference]);
-        return SymPose::along(z, reference, point);
+        return frame_along(samples, z, point, references, pivots);
       };
       Arc turn;
       turn.kind = JointKind::Revolute;
@@ -323,6 +328,22 @@ std::optional<Arc> Rules::find_turn(const Cycle& cycle, std::string& references,
     }
   }
   return std::nullopt;
+}
+
+std::optional<Swing> Rules::find_swing(Pass first, Pass second, std::string& references,
+                                       std::vector<Sym>& pivots) const {
+  if (!samples.vanishes(norm(arcs.pose_in(arcs.far(first), arcs.far(second)).origin), size)) return std::nullopt;
+  const Attachment& near = arcs.near(first);
+  const SymVec line = arcs.pose_in({near.body}, arcs.near(second)).origin - near.pose.origin;
+  const Sym span = norm(line);
+  const Sym own = arcs.arcs[first.arc].length * arcs.arcs[first.arc].length;
+  const Sym other = arcs.arcs[second.arc].length * arcs.arcs[second.arc].length;
+  const Sym height = (own - other + dot(line, line)) / (2 * span);
+  const Sym radius = sqrt(own - height * height);
+  if (!(std::min(samples(span), samples(radius)) > 1e-7 * size)) return std::nullopt;
+  pivots.push_back(radius);
+  return Swing{{near.body, frame_along(samples, (1 / span) * line, near.pose.origin, references, pivots)},
+               {radius, 0, height}};
 }
 
 std::string Rules::spell(const Cycle& cycle) const {
@@ -336,7 +357,7 @@ std::string Rules::spell(const Cycle& cycle) const {
       while (length < 3 && extends() && run.kept_point(length + 1) != nullptr) ++length;
       if (length == 3 && cycle.size() == 3) return "spherical RRR";
     }
-    constexpr std::array kLetters = {"R", "P", "S", "R", "SS", ""};
+    constexpr std::array kLetters = {"R", "P", "S", "", "R", "SS", ""};
     letters += length == 1 ? kLetters[static_cast<size_t>(kind)] : (length == 2 ? "U" : "S");
     i += length;
   }

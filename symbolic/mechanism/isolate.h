@@ -24,6 +24,11 @@ struct Isolation {
   double quality = 0;  // 1 at best
 };
 
+struct Swing {
+  Attachment hinge;  // its z runs through the two rods' near ends
+  SymVec point;      // where they meet, at zero swing
+};
+
 struct Rules {
   Graph& graph;
   const ArcGraph& arcs;
@@ -37,6 +42,8 @@ struct Rules {
   // If the cycle is two runs that each keep a point, the turn about the line through both. `references` says which
   // axes its frames are built from, and `pivots` vanish where those lie along the line.
   std::optional<Arc> find_turn(const Cycle& cycle, std::string& references, std::vector<Sym>& pivots) const;
+  // If two rods between the same clusters meet at their far ends, the circle on which that point moves.
+  std::optional<Swing> find_swing(Pass first, Pass second, std::string& references, std::vector<Sym>& pivots) const;
   // As a mechanism's designer would spell it, from the cycle's first pass on: RRP, USR, ...
   std::string spell(const Cycle& cycle) const;
 };

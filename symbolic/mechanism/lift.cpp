@@ -35,11 +35,16 @@ class Lifter {
                       ", whose component is no plain joint or rigid part");
       return std::nullopt;
     }
-    if (std::ranges::none_of(elements_, [](const Element& e) { return e.joint.coordinate || is_constraint(e); }))
+    if (std::ranges::none_of(elements_, [](const Element& e) {
+          return e.joint.coordinate || is_constraint(e) || e.kind == Element::Kind::Root;
+        }))
       return std::nullopt;
     form_bodies();
     collect_loads_and_add_slack();
     remove_kinematics();
+    for (const QuaternionRoot& root : linkage_.roots) {
+      if (root.is_base) integrate_quaternion(root);
+    }
     return std::move(linkage_);
   }
 
@@ -155,14 +160,16 @@ class Lifter {
       if (has_base(frame)) return frame;
       bases_.push_back(frame);
     }
-    const auto apart = [&](const Element& e) {
-      return is_constraint(e) && !islands.same(member(e.frame_a), member(e.frame_b));
-    };
     for (const Element& e : elements_) {
       if (is_joint(e, {JointKind::Ball}) && !(has_base(e.frame_a) && has_base(e.frame_b)))
         islands.join(member(e.frame_a), member(e.frame_b));
     }
-    std::erase_if(elements_, apart);
+    const auto drop_constraints_between_islands = [&](std::initializer_list<JointKind> kinds) {
+      std::erase_if(elements_, [&](const Element& e) {
+        return is_joint(e, kinds) && !islands.same(member(e.frame_a), member(e.frame_b));
+      });
+    };
+    drop_constraints_between_islands({JointKind::Ball});
     // A ball outside all loops is best left with the quaternion beyond it.
     for (size_t i = elements_.size(); i-- > 0;) {
       if (!is_joint(elements_[i], {JointKind::Ball})) continue;
@@ -173,21 +180,42 @@ class Lifter {
     islands =
         sets_joined_by([](const Element& e) { return !is_joint(e, {JointKind::Distance, JointKind::PointOnLine}); });
 
-    std::vector<Element*> roots;
-    for (Element& element : elements_) {
-      if (element.kind == Element::Kind::Root) roots.push_back(&element);
+    std::vector<Element> roots;
+    std::ranges::copy_if(elements_, std::back_inserter(roots),
+                         [](const Element& e) { return e.kind == Element::Kind::Root; });
+    std::ranges::stable_sort(roots, std::greater(), [&](const Element& root) { return wish_to_be_base(root); });
+    for (const Element& root : roots) {
+      const bool is_base = !has_base(root.frame_a) && !hang_from_rods(root.frame_a, islands);
+      linkage_.roots.push_back({root.frame_a, root.quaternion, is_base});
+      if (is_base) bases_.push_back(root.frame_a);
     }
-    std::ranges::stable_sort(roots, std::greater(), [&](const Element* root) { return wish_to_be_base(*root); });
-    for (Element* root : roots) {
-      const bool is_base = !has_base(root->frame_a);
-      linkage_.roots.push_back({root->frame_a, root->quaternion, is_base});
-      if (is_base) bases_.push_back(root->frame_a);
-      if (is_base) root->kinematic_equations.clear();
-    }
+    drop_constraints_between_islands({JointKind::Distance, JointKind::PointOnLine});
     for (uint32_t frame = 0; frame < linkage_.frames.size(); ++frame) {
       if (!has_base(frame)) bases_.push_back(frame);
     }
     return kNoIndex;
+  }
+
+  // A body on several rods joins the island that holds them. On fewer it tumbles, and is better off as a base.
+  bool hang_from_rods(uint32_t frame, DisjointSets& islands) {
+    constexpr int kFewestRods = 3;
+    std::vector<uint32_t> bases{kNoIndex};
+    bases.insert(bases.end(), bases_.begin(), bases_.end());
+    for (const uint32_t base : bases) {
+      const auto holds = [&](const Element& e) {
+        return is_joint(e, {JointKind::Distance}) &&
+               std::minmax({islands.find(member(e.frame_a)), islands.find(member(e.frame_b))}) ==
+                   std::minmax({islands.find(member(base)), islands.find(member(frame))});
+      };
+      if (std::ranges::count_if(elements_, holds) < kFewestRods) continue;
+      const Instance& body = context_.model.instances[connector(frame).owner];
+      elements_.push_back(
+          {.frame_a = base,
+           .frame_b = frame,
+           .joint = {.kind = JointKind::Free, .name = body.name, .origin = {body.location, body.parent}}});
+      return islands.join(member(base), member(frame));
+    }
+    return false;
   }
 
   // The body that the user gave states or initial conditions.
@@ -247,7 +275,7 @@ class Lifter {
     for (const uint32_t frame : bases_) linkage_.bodies[linkage_.frames[frame].at.body].base = frame;
     for (const Element* element : joints) {
       Joint& joint = linkage_.joints.emplace_back(element->joint);
-      const Attachment& a = linkage_.frames[element->frame_a].at;
+      const Attachment a = element->frame_a == kNoIndex ? Attachment() : linkage_.frames[element->frame_a].at;
       const Attachment& b = linkage_.frames[element->frame_b].at;
       joint.a = {a.body, a.pose * joint.a.pose};
       joint.b = {b.body, b.pose * joint.b.pose};
@@ -258,7 +286,9 @@ class Lifter {
   // A body is named after a part of it, where it has one, and otherwise after a joint's frame.
   void name_bodies(const std::vector<const Element*>& joints) {
     tsl::robin_set<InstanceId> is_joint;
-    for (const Element* element : joints) is_joint.insert(connector(element->frame_a).owner);
+    for (const Element* element : joints) {
+      if (element->joint.kind != JointKind::Free) is_joint.insert(connector(element->frame_a).owner);
+    }
     std::vector<std::pair<bool, ptrdiff_t>> best(linkage_.bodies.size(), {true, PTRDIFF_MAX});
     for (uint32_t frame = 0; frame < linkage_.frames.size(); ++frame) {
       const uint32_t body = linkage_.frames[frame].at.body;
@@ -289,7 +319,7 @@ class Lifter {
       }
     }
     for (const Element& element : elements_) {
-      if (element.kind != Element::Kind::Joint) continue;
+      if (element.kind != Element::Kind::Joint || element.joint.kind == JointKind::Free) continue;
       intake[element.frame_a] -= 1;
       intake[element.frame_b] -= 1;
       linkage_.loads.insert(linkage_.loads.end(), element.loads.begin(), element.loads.end());
@@ -324,6 +354,25 @@ class Lifter {
       for (const uint32_t index : element.kinematic_equations) system_.equations[index].left = Expr();
     }
     std::erase_if(system_.equations, [](const Equation& equation) { return !equation.left; });
+  }
+
+  // All four components are integrated and the axes are normalised, so the states never have to be chosen anew.
+  void integrate_quaternion(const QuaternionRoot& root) {
+    const FrameVariables& frame = linkage_.frames[root.frame].variables;
+    const Origin origin = context_.origin(root.quaternion[0]);
+    const auto equate = [&](VarId v, const Sym& value) {
+      system_.equations.push_back({graph_.variable(v), value.in(graph_), origin});
+    };
+    const SymVec part = vector_of(graph_, {root.quaternion[0], root.quaternion[1], root.quaternion[2]});
+    const Sym scalar(graph_, graph_.variable(root.quaternion[3]));
+    const Sym squared_length = dot(part, part) + scalar * scalar;
+    const SymVec spin = vector_of(graph_, frame.spin);
+    const SymPose pose = rotation_of(part, scalar, 2 / squared_length);
+    const SymVec rate = Sym(0.5) * (scalar * spin + cross(part, spin));
+    for (size_t i = 0; i < 9; ++i) equate(frame.axes[i], pose.axes[i / 3][i % 3]);
+    for (size_t i = 0; i < 4; ++i)
+      equate(context_.derivative(root.quaternion[i]), i < 3 ? rate[i] : -0.5 * dot(part, spin));
+    system_.initial_equations.push_back({squared_length.in(graph_), Graph::kOne, origin});
   }
 
   Context& context_;

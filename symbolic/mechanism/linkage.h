@@ -48,7 +48,10 @@ struct Frame {
 };
 
 // A joint leads from its frame a to its frame b. The axis or line is their z, and the centre their origin.
-enum class JointKind : uint8_t { Revolute, Prismatic, Ball, PointOnLine, Distance, Weld };
+// Free constrains nothing: it gives a body that only rods hold a place in the spanning tree.
+enum class JointKind : uint8_t { Revolute, Prismatic, Ball, Free, PointOnLine, Distance, Weld };
+
+constexpr size_t freedoms_of(JointKind kind) { return std::array{1, 1, 3, 6, 4, 5, 0}[static_cast<size_t>(kind)]; }
 
 struct Joint {
   JointKind kind = JointKind::Weld;

@@ -71,8 +71,9 @@ Wishes Mechanism::find_wishes(StartValues& start) const {
     const Attachment& at = linkage_.frames[root.frame].at;
     // Only the user turns a body from its default.
     const double weight = weight_of(std::abs(start(w)) == 1 ? 1 : kUsersStart);
-    wishes.orientations.push_back(
-        {at.body, rotation_of({start(x), start(y), start(z)}, start(w)) * at.pose.map(evaluate).inverse(), weight});
+    Placement pose = rotation_of({start(x), start(y), start(z)}, start(w));
+    pose.origin = vector_of(context_.graph, linkage_.frames[root.frame].variables.position).map(evaluate);
+    wishes.orientations.push_back({at.body, pose * at.pose.map(evaluate).inverse(), weight});
   }
   return wishes;
 }
@@ -81,7 +82,8 @@ std::string Mechanism::loop_in_words(std::span<const uint32_t> cuts) const {
   std::vector<std::string> names;
   for (const uint32_t cut : cuts) {
     for (const uint32_t j : tree_->loop(cut)) {
-      if (std::ranges::count(names, linkage_.joints[j].name) == 0) names.push_back(linkage_.joints[j].name);
+      if (linkage_.joints[j].kind != JointKind::Free && std::ranges::count(names, linkage_.joints[j].name) == 0)
+        names.push_back(linkage_.joints[j].name);
     }
   }
   return (cuts.size() > 1 ? "the loops through " : "the loop through ") + list_in_words(names);
@@ -254,12 +256,26 @@ Values Mechanism::resume(const Values& values) {
     if (const VarId q = linkage_.joints[j].coordinate) posture_.coordinates[j] = values(q);
     tree_->measure(posture_, j);
   }
+  const Plan before = plan_;
   plan(values);
-  return [own = own_values(values), values](VarId v) { return own.contains(v) ? own.at(v) : values(v); };
+  return [own = own_values(before, values), values](VarId v) { return own.contains(v) ? own.at(v) : values(v); };
 }
 
-// The virtual coordinates, and the rates of the independent ones, which must give every body its angular velocity.
-tsl::robin_map<VarId, double> Mechanism::own_values(const Values& values) {
+std::vector<Expr> Mechanism::body_velocities(const Plan& plan) {
+  Differentiator time_derivative = context_.time_differentiator();
+  Kinematics kinematics(context_, linkage_, plan, time_derivative);
+  std::vector<Expr> velocities;
+  for (uint32_t body = 1; body < linkage_.bodies.size(); ++body) {
+    const Motion motion = kinematics.of({body});
+    for (const SymVec& v : {motion.spin, Sym(1 / tree_->size) * kinematics.rate(motion.pose.origin)}) {
+      for (size_t i = 0; i < 3; ++i) velocities.push_back(v[i].in(context_.graph));
+    }
+  }
+  return velocities;
+}
+
+// The virtual coordinates, and the rates of the independent ones, which must leave every body its velocity.
+tsl::robin_map<VarId, double> Mechanism::own_values(const Plan& before, const Values& values) {
   Graph& graph = context_.graph;
   tsl::robin_map<VarId, double> own;
   std::vector<Expr> rates;
@@ -272,26 +288,21 @@ tsl::robin_map<VarId, double> Mechanism::own_values(const Values& values) {
   }
   if (rates.empty()) return own;
 
-  Differentiator time_derivative = context_.time_differentiator();
-  Kinematics kinematics(context_, linkage_, plan_, time_derivative);
-  Evaluator evaluate(graph, [&](Expr e) {
-    VarId v = graph.variable_of(e);
-    if (context_.role(v) == Role::Guess) v = context_.subject(v);
-    return own.contains(v) ? own.at(v) : values(v);
-  });
+  const auto subject_of = [&](Expr leaf) {
+    const VarId v = graph.variable_of(leaf);
+    return context_.role(v) == Role::Guess ? context_.subject(v) : v;
+  };
+  Evaluator in_old(graph, [&](Expr e) { return values(subject_of(e)); });
+  Evaluator in_new(graph,
+                   [&](Expr e) { return own.contains(subject_of(e)) ? own.at(subject_of(e)) : values(subject_of(e)); });
   Openness open(graph, rates);
+  const std::vector<Expr> wanted = body_velocities(before);
   Rows matrix;
   Numbers right;
-  for (const Body& body : std::span(linkage_.bodies).subspan(1)) {
-    const Frame& frame = linkage_.frames[body.frame];
-    const SymVec spin = kinematics.of(frame.at).spin;
-    for (size_t i = 0; i < 3; ++i) {
-      const Affine form = affine_form(graph, spin[i].in(graph), open);
-      if (form.terms.empty()) continue;
-      right.push_back(values(frame.variables.spin[i]) - evaluate(form.rest));
-      matrix.emplace_back();
-      for (const Expr rate : rates) matrix.back().push_back(evaluate(form.coefficient_of(rate)));
-    }
+  for (const Affine& form : affine_forms(graph, body_velocities(plan_), open)) {
+    right.push_back(in_old(wanted[right.size()]) - in_new(form.rest));
+    matrix.emplace_back();
+    for (const Expr rate : rates) matrix.back().push_back(in_new(form.coefficient_of(rate)));
   }
   const Numbers solution = damped_least_squares(matrix, right, rates.size(), 0);
   for (size_t i = 0; i < rates.size(); ++i) own[graph.variable_of(rates[i])] = solution[i];
@@ -305,7 +316,7 @@ void Mechanism::write(System& system, Differentiator& time_derivative) {
 }
 
 void Mechanism::describe(Report& report) const {
-  constexpr std::array kKinds = {"revolute", "prismatic", "ball", "point on a line", "rod", "rigid"};
+  constexpr std::array kKinds = {"revolute", "prismatic", "ball", "free", "point on a line", "rod", "rigid"};
   MechanismReport& mechanism = report.mechanism;
   for (const Body& body : linkage_.bodies) mechanism.bodies.push_back(body.name);
   for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
@@ -316,12 +327,8 @@ void Mechanism::describe(Report& report) const {
   for (const uint32_t index : plan_.independent)
     mechanism.independent.push_back(context_[plan_.graph.arcs[index].coordinate].name);
   for (uint32_t body = 0; body < linkage_.bodies.size(); ++body) {
-    const bool is_free = std::ranges::any_of(linkage_.roots, [&](const QuaternionRoot& root) {
-      return root.is_base && root.frame == linkage_.bodies[body].base;
-    });
     if (linkage_.bodies[body].base == kNoIndex) continue;
-    mechanism.joints.push_back(
-        {linkage_.bodies[body].name, is_free ? "free" : "given by other equations", kGround, body});
+    mechanism.joints.push_back({linkage_.bodies[body].name, "a base that its own equations move", kGround, body});
   }
   report.loops = plan_.loops;
   // A redundant condition is counted with the first loop through its joint.

@@ -34,7 +34,8 @@ class Mechanism {
   void study_motion();
   std::vector<uint32_t> choose_inputs(Mobility& mobility, uint32_t favourite) const;
   void plan(const Values& parameters);
-  tsl::robin_map<VarId, double> own_values(const Values& values);
+  tsl::robin_map<VarId, double> own_values(const Plan& before, const Values& values);
+  std::vector<Expr> body_velocities(const Plan& plan);
   std::string loop_in_words(std::span<const uint32_t> cuts) const;
 
   Context& context_;

@@ -18,10 +18,11 @@ class Planner {
  public:
   Planner(Context& context, NamedVariables& variables, const PlanRequest& request, Samples& samples)
       : context_(&context), variables_(&variables), request_(&request), samples_(&samples) {
-    for (const Placement& body : request.posture.bodies) graph().add_body(body);
+    for (const Placement& body : request.posture.bodies) graph().add_body(body, graph().bodies.size());
     for (uint32_t j = 0; j < linkage().joints.size(); ++j) {
       Arc arc{linkage().joints[j]};
       arc.joint = j;
+      arc.sides = {arc.a.body, arc.b.body};
       arc.present = request.posture.coordinates[j];
       if (request.planar[j] && request.closed_forms) {
         arc.kind = JointKind::Revolute;
@@ -74,7 +75,7 @@ class Planner {
 
   void give_coordinate(Arc& arc, const std::string& name) {
     arc.is_virtual = true;
-    arc.coordinate = (*variables_)("turn(" + name + ")");
+    arc.coordinate = (*variables_)((arc.kind == JointKind::Prismatic ? "slide(" : "turn(") + name + ")");
     arc.present = coordinate_of(arc.kind, world_frame(arc.a).inverse() * world_frame(arc.b), 0);
   }
 
@@ -142,9 +143,11 @@ class Planner {
         plan_.loops.emplace_back(LoopReport{.kind = rules().spell(cycle), .closed_form = iteration_.torn.empty()});
     std::set<uint32_t>& members = members_.emplace_back();
     const auto list = [&](Pass pass) {
-      const uint32_t joint = arcs()[pass.arc].joint;
-      if (joint != kNoIndex && std::ranges::count(loop.joints, linkage().joints[joint].name) == 0)
-        loop.joints.push_back(linkage().joints[joint].name);
+      for (const uint32_t j : {arcs()[pass.arc].joint, arcs()[pass.arc].second_joint}) {
+        if (j == kNoIndex || linkage().joints[j].kind == JointKind::Free) continue;
+        if (std::ranges::count(loop.joints, linkage().joints[j].name) == 0)
+          loop.joints.push_back(linkage().joints[j].name);
+      }
     };
     for (size_t i = 0; i < cycle.size(); ++i) {
       members.insert(cycle[i].arc);
@@ -160,11 +163,13 @@ class Planner {
     return body < request_->tree.depth.size() ? request_->tree.depth[body] : UINT32_MAX / 2;
   }
 
+  void watch(const Sym& pivot, std::string failure, const Origin& origin) {
+    if (!pivot.is_number()) plan_.watches.push_back({pivot.in(expressions()), origin, std::move(failure)});
+  }
   void watch(const Sym& pivot, size_t loop, const Origin& origin) {
-    if (pivot.is_number()) return;
-    plan_.watches.push_back(
-        {pivot.in(expressions()), origin,
-         "the loop through " + list_in_words(plan_.loops[loop].joints) + " cannot close: the mechanism locks up"});
+    watch(pivot,
+          "the loop through " + list_in_words(plan_.loops[loop].joints) + " cannot close: the mechanism locks up",
+          origin);
   }
 
   bool apply_a_rule() {
@@ -175,7 +180,7 @@ class Planner {
     std::vector<Cycle> cycles = graph().short_cycles();
     std::erase_if(cycles, [](const Cycle& cycle) { return cycle.size() > kLongestSolvableCycle; });
     return std::ranges::any_of(cycles, [&](const Cycle& cycle) { return isolate_in(cycle); }) ||
-           std::ranges::any_of(cycles, [&](const Cycle& cycle) { return add_turn(cycle); });
+           std::ranges::any_of(cycles, [&](const Cycle& cycle) { return add_turn(cycle); }) || add_a_swing();
   }
 
   bool is_simple(const Cycle& cycle) {
@@ -226,8 +231,8 @@ class Planner {
     std::optional<Arc> turn = rules().find_turn(cycle, references, pivots);
     if (!turn) return false;
     const size_t loop = loop_of(cycle);
-    const uint32_t body = depth_of(turn->a) > depth_of(turn->b) ? turn->a.body : turn->b.body;
-    const std::string name = body < linkage().bodies.size() ? linkage().bodies[body].name : arcs()[cycle[0].arc].name;
+    turn->sides = {graph().real_body[turn->a.body], graph().real_body[turn->b.body]};
+    const std::string name = linkage().bodies[turn->sides[depth_of(turn->a) > depth_of(turn->b) ? 0 : 1]].name;
     turn->name = "the turn of " + name + " between its balls";
     turn->origin = arcs()[cycle[0].arc].origin;
     give_coordinate(*turn, fmt::format("{}, {}", name, arcs().size() - linkage().joints.size() + 1));
@@ -241,35 +246,115 @@ class Planner {
     return true;
   }
 
-  // Three turns about z, x and y from the present orientation, which is then as far from their singularity as can be.
-  uint32_t split_ball(uint32_t index) {
-    const Arc ball = arcs()[index];
+  bool add_a_swing() {
+    std::vector<Pass> rods;
+    for (uint32_t index = 0; index < arcs().size(); ++index) {
+      if (arcs()[index].kind == JointKind::Distance && arcs()[index].state == Arc::State::Open)
+        rods.insert(rods.end(), {{index, true}, {index, false}});
+    }
+    DisjointSets& clusters = graph().clusters;
+    for (const Pass first : rods) {
+      for (const Pass second : rods) {
+        const bool parallel = first.arc < second.arc &&
+                              clusters.same(graph().near(first).body, graph().near(second).body) &&
+                              clusters.same(graph().far(first).body, graph().far(second).body);
+        if (parallel && add_swing(first, second)) return true;
+      }
+    }
+    return false;
+  }
+
+  // Two rods that meet in a point act as a revolute joint and a ball.
+  bool add_swing(Pass first, Pass second) {
+    std::vector<Sym> pivots;
+    std::string reference;
+    const std::optional<Swing> swing = rules().find_swing(first, second, reference, pivots);
+    if (!swing) return false;
+    Arc ball = arcs()[first.arc];
+    ball.name += " and " + arcs()[second.arc].name;
+    ball.kind = JointKind::Ball;
+    ball.b = graph().far(first);
+    ball.sides = {graph().real_body[swing->hinge.body], ball.b.body};
+    ball.second_joint = second.arc;
+    const Placement hinge = world_frame(swing->hinge);
+    const Vec point = hinge.direction_in(world_frame(ball.b).origin - hinge.origin);
+    const double radius = std::hypot(point.x, point.y);
+    const uint32_t arm =
+        graph().add_body(hinge * Placement::turn_about_z(point.x / radius, point.y / radius), ball.sides[0]);
+    ball.a = {arm, SymPose::shift(swing->point)};
+    Arc revolute = ball;
+    revolute.kind = JointKind::Revolute;
+    revolute.name = "the swing of " + ball.name;
+    revolute.a = swing->hinge;
+    revolute.b = {arm};
+    revolute.tangent = {arm, SymPose::along(SymVec::unit(1), 0, swing->point)};
+    give_coordinate(revolute, ball.name);
+    for (const Sym& pivot : pivots) watch(pivot, "the rods " + ball.name + " cannot meet", ball.origin);
+    plan_.key += fmt::format("w{}/{}/{} ", first.arc, second.arc, reference);
+    arcs()[first.arc].state = arcs()[second.arc].state = Arc::State::Closed;
+    add(std::move(revolute));
+    add(std::move(ball));
+    return true;
+  }
+
+  // The first of the simple joints that then stand for a ball or a free joint.
+  uint32_t split(uint32_t index) {
+    const Arc whole = arcs()[index];
     arcs()[index].state = Arc::State::Closed;
+    const uint32_t first = arcs().size();
+    if (whole.kind == JointKind::Ball) {
+      split_ball(whole);
+    } else {
+      split_free(whole);
+    }
+    for (std::set<uint32_t>& members : members_) {
+      for (uint32_t added = first; members.contains(index) && added < arcs().size(); ++added) members.insert(added);
+    }
+    return first;
+  }
+
+  // Three slides and a ball.
+  void split_free(const Arc& whole) {
+    Placement reached = world_frame(whole.a);
+    const Vec shift = reached.direction_in(world_frame(whole.b).origin - reached.origin);
+    Arc arc = whole;
+    for (size_t i = 0; i < 3; ++i) {
+      reached = reached * Placement::shift(shift[i] * Vec::unit(i));
+      const SymPose axis = SymPose::along(SymVec::unit(i), (i + 1) % 3);
+      Arc slide = whole;
+      slide.kind = JointKind::Prismatic;
+      slide.a = {arc.a.body, arc.a.pose * axis};
+      slide.b = {graph().add_body(reached, whole.sides[0]), axis};
+      arc.a = {slide.b.body};
+      give_coordinate(slide, fmt::format("{}, {}", whole.name, "xyz"[i]));
+      add(std::move(slide));
+    }
+    arc.kind = JointKind::Ball;
+    add(std::move(arc));
+  }
+
+  // Three turns about z, x and y from the present orientation, which is then as far from their singularity as can be.
+  void split_ball(const Arc& ball) {
     const Placement a = world_frame(ball.a);
     const auto as_symbols = [](const Placement& pose) { return pose.map([](double x) { return Sym(x); }); };
     const SymPose next_axis{{SymVec::unit(1), SymVec::unit(2), SymVec::unit(0)}};
     Placement turned = world_frame(ball.b).inverse() * a;
     turned.origin = {};
-    plan_.key += fmt::format("b{}/{}/{}/{} ", index, turned.axes[0].x, turned.axes[0].y, turned.axes[1].z);
+    plan_.key += fmt::format("b{}/{}/{}/{} ", ball.joint, turned.axes[0].x, turned.axes[0].y, turned.axes[1].z);
     Attachment from = ball.a;
     SymPose cycled;
-    const uint32_t first = arcs().size();
+    middle_turns_.push_back(arcs().size() + 1);
     for (int k = 0; k < 3; ++k) {
       Arc arc = ball;
       arc.kind = JointKind::Revolute;
       arc.a = from;
-      arc.b = k < 2 ? Attachment{graph().add_body(a), cycled}
+      arc.b = k < 2 ? Attachment{graph().add_body(a, ball.sides[0]), cycled}
                     : Attachment{ball.b.body, ball.b.pose * as_symbols(turned) * cycled};
       cycled = cycled * next_axis;
       from = {arc.b.body, cycled};
       give_coordinate(arc, fmt::format("{}, {}", ball.name, "zxy"[k]));
-      const uint32_t added = add(std::move(arc));
-      for (std::set<uint32_t>& members : members_) {
-        if (members.contains(index)) members.insert(added);
-      }
+      add(std::move(arc));
     }
-    middle_turns_.push_back(first + 1);
-    return first;
   }
 
   // A freedom that no joint of the model's own has as its coordinate: a spin, or a ball's rotation.
@@ -279,20 +364,22 @@ class Planner {
       uint32_t arc = kNoIndex;
       Wrench<double> wrench;
     } best;
-    const auto ends = [&](const Arc& arc) {
-      const Joint& real = arc.joint == kNoIndex ? arc : linkage().joints[arc.joint];
-      return std::pair(real.a.body, real.b.body);
-    };
     for (uint32_t index = 0; index < arcs().size(); ++index) {
       const Arc& arc = arcs()[index];
-      if (arc.state != Arc::State::Open || arc.kind > JointKind::Ball) continue;
-      const Placement frame = world_frame(arc.a);
-      for (size_t axis = arc.kind == JointKind::Ball ? 0 : 2; axis < 3; ++axis) {
-        const Wrench<double> wrench = arc.kind == JointKind::Ball ? Wrench<double>{.torque = frame.axes[axis]}
-                                                                  : gauge(arc.kind, frame, request_->tree.size);
-        // Splitting a ball is the last resort.
-        const double share =
-            mobility.share(ends(arc).first, ends(arc).second, wrench) * (arc.kind == JointKind::Ball ? 0.2 : 1);
+      if (arc.state != Arc::State::Open || arc.kind > JointKind::Free) continue;
+      const Placement frame =
+          world_frame(arc.tangent ? *arc.tangent : (arc.kind == JointKind::Prismatic ? arc.b : arc.a));
+      std::vector<Wrench<double>> gauges{
+          gauge(arc.tangent ? JointKind::Prismatic : arc.kind, frame, request_->tree.size)};
+      for (size_t i = 0; !arc.is_driveable() && i < 3; ++i) {
+        gauges.push_back({.torque = frame.axes[i]});
+        if (arc.kind == JointKind::Free)
+          gauges.push_back({world_frame(arc.b).origin, (1 / request_->tree.size) * frame.axes[i]});
+      }
+      // Splitting a joint is the last resort.
+      const double appeal = std::pow(freedoms_of(arc.kind), -2.0);
+      for (const Wrench<double>& wrench : gauges) {
+        const double share = appeal * mobility.share(arc.sides[0], arc.sides[1], wrench);
         if (share > best.share) best = {share, index, wrench};
       }
     }
@@ -300,16 +387,15 @@ class Planner {
       context_->fail(linkage().joints[request_->tree.cuts[0]].origin,
                      "the mechanism stands in a singular position, from which it can move in more than one way");
     }
-    if (arcs()[best.arc].kind == JointKind::Ball) {
-      split_ball(best.arc);
+    if (!arcs()[best.arc].is_driveable()) {
+      split(best.arc);
       return;
     }
-    mobility.fix(ends(arcs()[best.arc]).first, ends(arcs()[best.arc]).second, best.wrench);
+    mobility.fix(arcs()[best.arc].sides[0], arcs()[best.arc].sides[1], best.wrench);
     take_as_input(best.arc);
     close_arcs();
     if (std::ranges::count(middle_turns_, best.arc) > 0) {
-      plan_.watches.push_back(
-          {arcs()[best.arc].cosine.in(expressions()), arcs()[best.arc].origin, "a ball joint has no orientation"});
+      watch(arcs()[best.arc].cosine, "a ball joint has no orientation", arcs()[best.arc].origin);
     }
   }
 
@@ -334,11 +420,11 @@ class Planner {
   std::vector<uint32_t> tearable(const Cycle& cycle) {
     std::vector<uint32_t> result;
     for (const Pass pass : cycle) {
-      if (arcs()[pass.arc].kind <= JointKind::Ball) result.push_back(pass.arc);
+      if (arcs()[pass.arc].kind <= JointKind::Free) result.push_back(pass.arc);
     }
     std::ranges::stable_sort(result, {}, [&](uint32_t index) {
       const Arc& arc = arcs()[index];
-      return std::pair(arc.kind == JointKind::Ball, std::min(depth_of(arc.a), depth_of(arc.b)));
+      return std::pair(freedoms_of(arc.kind), std::min(depth_of(arc.a), depth_of(arc.b)));
     });
     return result;
   }
@@ -347,7 +433,7 @@ class Planner {
     iteration_ = {};
     while (true) {
       plan_.loops[iterated_loop_ = loop_of(cycle)].closed_form = false;
-      if (arcs()[index].kind == JointKind::Ball) index = split_ball(index);
+      if (!arcs()[index].is_driveable()) index = split(index);
       arcs()[index].set_value(variable_of(arcs()[index]));
       iteration_.torn.push_back(index);
       plan_.key += fmt::format("n{} ", index);

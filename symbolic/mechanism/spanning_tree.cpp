@@ -20,7 +20,7 @@ double coordinate_of(JointKind kind, const Placement& motion, double near) {
 void Columns::add(uint32_t joint, JointKind kind) {
   if (!first.try_emplace(joint, count).second) return;
   joints.push_back(joint);
-  count += kind == JointKind::Ball ? 3 : 1;
+  count += freedoms_of(kind);
 }
 
 SpanningTree::SpanningTree(const Linkage& linkage, const std::function<double(const Sym&)>& evaluate,
@@ -60,12 +60,12 @@ SpanningTree::SpanningTree(const Linkage& linkage, const std::function<double(co
   std::vector<uint32_t> by_merit(joints.size());
   std::iota(by_merit.begin(), by_merit.end(), 0);
   std::ranges::stable_sort(by_merit, {}, [&](uint32_t j) {
-    return std::tuple(!held[j], !joints[j].is_driveable(), depth[joints[j].a.body] + depth[joints[j].b.body]);
+    return std::tuple(!held[j], freedoms_of(joints[j].kind), depth[joints[j].a.body] + depth[joints[j].b.body]);
   });
   DisjointSets connected;
   std::vector<bool> in_tree(joints.size());
   for (const uint32_t j : by_merit) {
-    in_tree[j] = joints[j].kind <= JointKind::Ball && connected.join(joints[j].a.body, joints[j].b.body);
+    in_tree[j] = joints[j].kind <= JointKind::Free && connected.join(joints[j].a.body, joints[j].b.body);
     if (!in_tree[j]) cuts.push_back(j);
   }
   std::ranges::sort(cuts);
@@ -81,7 +81,7 @@ void SpanningTree::measure_size() {
   double furthest = 0;
   std::vector<std::optional<Vec>> first_centre(linkage.bodies.size());
   for (uint32_t j = 0; j < geometry.size(); ++j) {
-    if (!in_loop[j]) continue;
+    if (!in_loop[j] || linkage.joints[j].kind == JointKind::Free) continue;
     longest = std::max(longest, geometry[j].length);
     for (const bool at_a : {true, false}) {
       const Vec centre = (at_a ? geometry[j].a : geometry[j].b).origin;
@@ -154,14 +154,13 @@ Numbers SpanningTree::row(const Posture& posture, const Columns& columns, std::s
     const auto column = columns.first.find(j);
     if (column == columns.first.end()) continue;
     const Placement joint = frame(posture, j, true);
-    const Vec torque = sign * joint.direction_in(wrench.torque + cross(wrench.point - joint.origin, wrench.force));
-    double* entry = &result[column->second];
-    if (linkage.joints[j].kind == JointKind::Ball) {
-      for (size_t i = 0; i < 3; ++i) entry[i] = torque[i];
-    } else {
-      *entry =
-          linkage.joints[j].kind == JointKind::Revolute ? torque.z : sign * size * dot(joint.axes[2], wrench.force);
-    }
+    const Vec arm = wrench.point - joint.point_out(posture.motions[j].origin);
+    const Vec torque = sign * joint.direction_in(wrench.torque + cross(arm, wrench.force));
+    const Vec force = sign * size * joint.direction_in(wrench.force);
+    const JointKind kind = linkage.joints[j].kind;
+    const std::array all{torque.x, torque.y, torque.z, force.x, force.y, force.z};
+    const size_t first = kind == JointKind::Revolute ? 2 : (kind == JointKind::Prismatic ? 5 : 0);
+    std::copy_n(&all[first], freedoms_of(kind), &result[column->second]);
   }
   return result;
 }
@@ -170,8 +169,10 @@ void SpanningTree::move(Posture& posture, const Columns& columns, const Numbers&
   for (const uint32_t j : columns.joints) {
     const double* by = &change[columns.first.at(j)];
     const JointKind kind = linkage.joints[j].kind;
-    if (kind == JointKind::Ball) {
-      posture.motions[j] = rotation_by({by[0], by[1], by[2]}) * posture.motions[j];
+    if (kind >= JointKind::Ball) {
+      Placement& motion = posture.motions[j];
+      motion.axes = (rotation_by({by[0], by[1], by[2]}) * motion).axes;
+      if (kind == JointKind::Free) motion.origin = motion.origin + size * Vec{by[3], by[4], by[5]};
     } else {
       posture.set(j, kind, posture.coordinates[j] + *by * (kind == JointKind::Prismatic ? size : 1));
     }

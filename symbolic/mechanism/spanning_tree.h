@@ -22,7 +22,7 @@ struct Posture {
 // The coordinate of a Revolute or Prismatic joint with this motion, with the number of turns of `near`.
 double coordinate_of(JointKind kind, const Placement& motion, double near);
 
-// The tree joints that may move, each with its first column in a Jacobian. A ball has three.
+// The tree joints that may move, each with its first column in a Jacobian. Rotations come first.
 struct Columns {
   std::vector<uint32_t> joints;
   tsl::robin_map<uint32_t, size_t> first;

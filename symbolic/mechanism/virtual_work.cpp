@@ -108,18 +108,18 @@ class EquationWriter {
   // come out as zero, keeps the count right.
   void add_slack(const Arc& arc) {
     const Sym amount = sym(variables_("slack(" + context_[arc.coordinate].name + ")"));
-    const Joint& real = arc.joint == kNoIndex ? arc : linkage_.joints[arc.joint];
+    const bool pushes = arc.kind == JointKind::Prismatic || arc.tangent;
     for (const bool at_a : {true, false}) {
-      const uint32_t body = real.end(at_a).body;
+      const uint32_t body = arc.sides[at_a ? 0 : 1];
       if (body == kGround) continue;
       const uint32_t frame = linkage_.bodies[body].frame;
-      const Attachment& end = arc.end(at_a);
+      const Attachment& end = arc.tangent ? *arc.tangent : arc.end(at_a);
       const SymPose axis = end.body == body ? linkage_.frames[frame].at.pose.inverse() * end.pose
                                             : frames_[frame].pose.inverse() * kinematics_.of(end).pose;
       const SymVec along = (at_a ? amount : -amount) * axis.axes[2];
       Load& slack = slack_[body];
-      if (arc.kind == JointKind::Prismatic) slack.force = slack.force + along;
-      slack.torque = slack.torque + (arc.kind == JointKind::Prismatic ? cross(axis.origin, along) : along);
+      if (pushes) slack.force = slack.force + along;
+      slack.torque = slack.torque + (pushes ? cross(axis.origin, along) : along);
     }
   }
 
