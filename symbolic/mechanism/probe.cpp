@@ -220,8 +220,8 @@ class Prober {
                           norm(spin.map(trial) - child_spin) < kAgreement &&
                           squared_misalignment(actual, child) < kAgreement * kAgreement;
     if (!moves_so) return std::nullopt;
-    const bool transmits = transmits_load(result, known, b, a, {parent, child, slide, turn}, trial) ||
-                           transmits_load(result, known, a, b, {parent, child, slide, turn}, trial);
+    const bool transmits = transmits_load(result, inputs, b, a, {parent, child, slide, turn}, trial) ||
+                           transmits_load(result, inputs, a, b, {parent, child, slide, turn}, trial);
     return transmits ? std::optional(std::move(result)) : std::nullopt;
   }
 
@@ -233,9 +233,11 @@ class Prober {
   };
 
   // Whether the loads at the two frames balance, and if there is a coordinate, what drives it.
-  bool transmits_load(Element& result, Propagation known, uint32_t from, uint32_t to, const Stance& stance,
+  bool transmits_load(Element& result, std::span<const VarId> inputs, uint32_t from, uint32_t to, const Stance& stance,
                       Trial& trial) {
     const std::vector<VarId> given = at(from).flows();
+    Propagation known = propagation();
+    known.give(inputs);
     known.give(given);
     known.run();
     if (!known.knows(at(to).flows())) return false;
