@@ -96,7 +96,8 @@ Value Interpreter::builtin(Symbol name, const Expression& call) {
     case "getInstanceName"_s: {
       operands(call, 0, {});
       const std::string path = at_.origin.instance ? model_.instances[at_.origin.instance].name : "";
-      return Value::scalar(Kind::String, heap_.add(model_.name + (path.empty() ? "" : ".") + path));
+      return Value::scalar(
+          Kind::String, heap_.add(model_.name.substr(model_.name.rfind('.') + 1) + (path.empty() ? "" : ".") + path));
     }
     case "cardinality"_s:
     case "isRoot"_s:

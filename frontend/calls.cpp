@@ -1,6 +1,7 @@
 // Calls functions and record constructors by running them symbolically: Modelica 3.6, chapter 12.
 #include <fmt/core.h>
 
+#include "core/derivative.h"
 #include "frontend/interpreter.h"
 
 namespace assur::frontend {
@@ -157,6 +158,9 @@ std::vector<Value> Interpreter::invoke(Callee callee, Fields arguments, Location
   if (callee.type->partial) {
     throw Error(location, fmt::format("'{}' is partial and cannot be called", tree_.text(callee.type->name)));
   }
+  if (callee.type->definition->form == syntax::Class::Form::Derivative) {
+    return differentiated(*callee.type->definition, callee, std::move(arguments), location);
+  }
   const Function& target = function(tree_.contents(*callee.type));
   const std::vector<Value*> inputs = match(target, callee, arguments, location);
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -165,6 +169,44 @@ std::vector<Value> Interpreter::invoke(Callee callee, Fields arguments, Location
     }
   }
   return run(target, inputs, location);
+}
+
+// function g = der(f, x, y): runs f on fresh leaves, differentiates by them, and puts the arguments in their place.
+std::vector<Value> Interpreter::differentiated(const syntax::Class& definition, Callee callee, Fields arguments,
+                                               Location location) {
+  callee.type = &tree_.lookup_class(definition.base, *callee.type->declared_as->scope);
+  if (callee.type->kind != Kind::Function) throw Error(definition.location, "only a function can be differentiated");
+  const Function& target = function(tree_.contents(*callee.type));
+  const std::vector<Value*> inputs = match(target, callee, arguments, location);
+  Rewriter restore(graph_);
+  std::vector<Expr> leaves;
+  for (const syntax::NamePart& name : definition.literals) {
+    const auto input = std::ranges::find_if(target.inputs, [&](const Member* m) { return m->name == name.name; });
+    Value* value = input != target.inputs.end() ? inputs[static_cast<size_t>(input - target.inputs.begin())] : nullptr;
+    if (value == nullptr || value->kind != Kind::Real || !value->is_scalar()) {
+      throw Error(name.location, "this must be a scalar Real input, which the call gives");
+    }
+    if (std::ranges::find(leaves, value->cell()) == leaves.end()) {
+      const Expr leaf = graph_.leaf(Op::Bound, graph_.new_binder(1));
+      restore.set(leaf, std::exchange(value->cells[0], leaf));
+    }
+    leaves.push_back(value->cell());
+  }
+  std::vector<Check>& checks = at_.initial ? model_.initial_checks : model_.checks;
+  const size_t first_check = checks.size();
+  std::vector<Value> outputs = run(target, inputs, location);
+  for (Check& check : std::span(checks).subspan(first_check)) {
+    check.holds = restore(check.holds);
+    for (Check::Piece& piece : check.message) piece.value = piece.value ? restore(piece.value) : Expr();
+  }
+  for (Value& output : outputs) {
+    if (output.kind != Kind::Real) throw Error(definition.location, "only Real outputs can be differentiated");
+    for (Expr& cell : output.cells) {
+      for (const Expr leaf : leaves) cell = partial(graph_, cell, leaf);
+      cell = restore(cell);
+    }
+  }
+  return outputs;
 }
 
 // The argument for each input, or null where it takes its default.

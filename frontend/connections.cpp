@@ -44,6 +44,7 @@ void Connections::collect_variables(Member& component, std::vector<VarId>& poten
 }
 
 void Connections::add_connector(Object& connector) {
+  require_balance(connector);
   OverconstrainedConnector entry;
   for (Member* field : existing_fields(interpreter_, connector)) {
     const bool overconstrained =
@@ -55,7 +56,6 @@ void Connections::add_connector(Object& connector) {
       nodes_[node_at({field, static_cast<uint32_t>(i)})].connector = static_cast<uint32_t>(model_.connectors.size());
     }
   }
-  require_balance(connector);
   if (entry.overconstrained.empty()) return;
   entry.name = connector.path;
   entry.owner = connector.instance;

@@ -31,6 +31,10 @@ void Equations::add(const Clause& clause) {
       return add_when(clause);
     case Clause::Kind::For:
       return interpreter_.iterate(clause.iterators, Interpreter::body_of(clause), [&] {
+        if (const Value& index = at.iterators->value;
+            index.variability > Variability::Parameter && lives_in_graph(index.kind)) {
+          interpreter_.known(index.cell(), clause.location, "the range of a for equation");
+        }
         for (const Clause* inner : clause.branches[0].body) add(*inner);
       });
     default:
@@ -86,11 +90,11 @@ void Equations::equate(const Value& left, const Value& right, EquationKind kind)
       }
     } else if (left.kind == Kind::String) {
       if (heap.text(a).state != Text::State::Undefined) std::swap(a, b);
-      if (heap.text(a).state != Text::State::Undefined || heap.text(b).state == Text::State::Undefined ||
-          at.guard != Graph::kOne) {
-        refuse(location, "an equation for a String, unless it gives one variable a fixed value,");
+      if (heap.text(a).state != Text::State::Undefined || heap.text(b).state == Text::State::Undefined) {
+        refuse(location, "a second or implicit equation for a String");
       }
       heap.text(a) = heap.text(b);
+      if (at.guard != Graph::kOne) heap.text(a).state = Text::State::Varying;
     } else {
       output().push_back({a, b, {location, at.origin.instance, element_++}, kind});
       if (left.kind == Kind::Real || right.kind == Kind::Real || at.in_when || at.initial) continue;

@@ -297,6 +297,7 @@ Value Interpreter::range_of(const syntax::Iterator& iterator, const Body& body) 
     if (values.rank() != 1) {
       throw Error(iterator.range->location, fmt::format("a loop runs over a vector, but this is {}", describe(values)));
     }
+
     return values;
   }
 

@@ -6,6 +6,20 @@
 
 namespace assur::frontend {
 
+// A String as a vector of its bytes, or the reverse.
+Value Interpreter::recoded(const Value& value, Location location) {
+  if (value.kind != Kind::String) {
+    std::string text;
+    for (const Expr code : value.cells) text += static_cast<char>(static_cast<int>(known(code, location, "a string")));
+    return Value::scalar(Kind::String, heap_.add(std::move(text)));
+  }
+  Value codes{.kind = Kind::Integer};
+  for (const char c : heap_.string(value.cell(), location))
+    codes.cells.push_back(graph_.constant(static_cast<unsigned char>(c)));
+  codes.dims = {static_cast<uint32_t>(codes.cells.size())};
+  return codes;
+}
+
 void Interpreter::run_external(const Function& function) {
   const syntax::External& external = *function.body->definition->external;
   const Symbol name =
@@ -32,6 +46,7 @@ void Interpreter::run_external(const Function& function) {
         targets.push_back(output);
       } else {
         inputs.push_back({.value = evaluate(*argument), .location = argument->location});
+        if (inputs.back().value.kind == Kind::Enumeration) inputs.back().value.kind = Kind::Integer;
       }
     }
   }
@@ -42,13 +57,20 @@ void Interpreter::run_external(const Function& function) {
     results.push_back(mathematical(name, inputs[0].value, inputs[1].value, external.location));
   } else if (name >= "abs"_s && name <= "log10"_s && name != "atan2"_s && inputs.size() == 1 && numeric) {
     results.push_back(mathematical(name, inputs[0].value, external.location));
+  } else if ((name == "bytesOfString"_s || name == "stringOfBytes"_s) && in_externals_) {
+    results.push_back(recoded(inputs[0].value, external.location));
   } else if (Member* own = tree_.external_function(name)) {
+    const Scoped inside(in_externals_, true);
     results = invoke({&tree_.type_of(*own)}, std::move(inputs), external.location);
   } else {
     refuse(external.location, fmt::format("the external {} function '{}'", external.language, tree_.text(name)));
   }
   if (results.size() < targets.size()) throw Error(external.location, "this external function has fewer results");
   for (size_t i = 0; i < targets.size(); ++i) {
+    if (targets[i]->type->kind == Kind::Enumeration && results[i].kind == Kind::Integer) {
+      results[i].kind = Kind::Enumeration;
+      results[i].type = targets[i]->type;
+    }
     convert(results[i], *targets[i]->type, external.location, *targets[i]);
     require_declared_size(*targets[i], results[i], external.location);
     local_value(*targets[i]) = std::move(results[i]);

@@ -234,6 +234,7 @@ class Interpreter {
   void step_inside(Reach& reached, const syntax::Name& name, Access access);
   bool is_usable(Member& member, const syntax::NamePart& part, Access access);
   Value indexed(const Value& array, Subscripts& subscripts);
+
   void require_in_bounds(Subscript& subscript, uint32_t size);
   std::optional<uint32_t> declared_size(const Expression& array, size_t dimension);
 
@@ -259,6 +260,8 @@ class Interpreter {
   Callee callee(const syntax::Name& name);
   Value call(const Expression& expression);
   Value closure(Callee callee, Fields given);
+  std::vector<Value> differentiated(const syntax::Class& definition, Callee callee, Fields arguments,
+                                    Location location);
   Fields arguments(const Expression& call);
   const Function& function(Object& object);
   std::vector<Value> invoke(Callee callee, Fields arguments, Location location);
@@ -274,6 +277,7 @@ class Interpreter {
 
   // externals.cpp
   void run_external(const Function& function);
+  Value recoded(const Value& value, Location location);
 
   // overloads.cpp
   std::vector<Class*> operator_functions(Class& record, Symbol name);
@@ -337,6 +341,7 @@ class Interpreter {
   size_t iterations_ = 0;
   const void* stack_base_ = __builtin_frame_address(0);
   size_t stack_segments_ = 0;
+  bool in_externals_ = false;  // whose subscripts need no checks at run time
   std::exception_ptr blamed_;
   std::vector<const Member*> waiting_;  // the components whose evaluation has begun
   std::map<std::pair<const Expression*, const Scope*>, Value> shared_bindings_;

@@ -57,7 +57,8 @@ Member& Tree::imported(const syntax::Name& target) {
   const Found found = lookup(target, *top_);
   if (found.member == nullptr) not_found(target, *top_);
   const bool whole = found.part + 1 == target.parts.size();
-  if (!whole || !found.member->parent->type->is(Restriction::Package)) {
+  const bool is_package = found.member->is_class && type_of(*found.member).is(Restriction::Package);
+  if (!whole || (!is_package && !found.member->parent->type->is(Restriction::Package))) {
     throw Error(target.location(), "only a package or an element of a package can be imported");
   }
   return *found.member;

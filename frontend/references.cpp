@@ -37,7 +37,7 @@ Reach Interpreter::reach(const syntax::Name& name, Access access) {
 
 bool Interpreter::is_usable(Member& member, const NamePart& part, Access access) {
   if (member.is_class) throw Error(part.location, fmt::format("'{}' is a class, not a value", tree_.path_of(member)));
-  if (!member.present && access == Access::Value) {
+  if (!member.present && access == Access::Value && !member.is_parameter()) {
     throw Error(part.location,
                 fmt::format("nothing is connected to '{}', so it does not exist", tree_.path_of(member)));
   }
@@ -161,7 +161,7 @@ Subscripts Interpreter::subscripts(syntax::List<Expression> written, const Dims&
 void Interpreter::require_in_bounds(Subscript& subscript, uint32_t size) {
   for (Expr& position : subscript.positions) {
     const bool constant = graph_.is_constant(position);
-    if (constant && graph_.value(position) >= 1 && graph_.value(position) <= size) continue;
+    if (constant ? graph_.value(position) >= 1 && graph_.value(position) <= size : in_externals_ && size > 0) continue;
     if (size == 0 || (constant && at_.guard == Graph::kOne)) {
       const std::string index = constant ? fmt::format(" {}", graph_.value(position)) : "";
       throw Error(subscript.location, fmt::format("the subscript{} is outside 1:{}", index, size));
@@ -202,7 +202,7 @@ Value Interpreter::indexed(const Value& array, Subscripts& subscripts) {
         if (lives_in_graph(array.kind) && graph_.is_constant(option.cells[c]))
           table.push_back(graph_.value(option.cells[c]));
       }
-      if (table.size() == size && size > 2) {
+      if (table.size() == size && size > 2 && std::ranges::count(table, table[0]) < size) {
         value.cells[c] = graph_.lookup(graph_.add_table(std::move(table)), graph_.sub(position, Graph::kOne));
         continue;
       }

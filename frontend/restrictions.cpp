@@ -15,8 +15,10 @@ bool is_one_of(Restriction restriction, std::initializer_list<Restriction> list)
 }
 
 bool may_extend(Restriction derived, Restriction base) {
-  if (derived == base || base == Restriction::Class || derived == Restriction::Class) return true;
+  if (derived == base || base == Restriction::Class) return true;
   switch (derived) {
+    case Restriction::Class:
+      return base != Restriction::Function;
     case Restriction::Model:
       return base == Restriction::Block || base == Restriction::Record;
     case Restriction::Block:
@@ -149,6 +151,8 @@ void Tree::check_component(Member& component) {
   const auto reject = [&](std::string_view why) {
     throw Error(element.location, fmt::format("'{}' {}", text(component.name), why));
   };
+  if (element.stream && type.kind != Kind::Real && !type.is(Restriction::Record))
+    reject("is a stream, so it must be Real");
   if (element.stream) refuse(element.location, "a stream variable");
   if (component.dimensions.size() + type.dimensions.size() > kMaxRank) reject("has too many dimensions");
   const bool data = type.kind != Kind::Record || type.is(Restriction::Record) || type.is(Restriction::Connector);
@@ -163,6 +167,13 @@ void Tree::check_component(Member& component) {
   if (!data && prefixed) reject(fmt::format("is a {}, which takes no such prefix", name_of(type.restriction)));
   if (!data && is_one_of(holder.restriction, {Restriction::Record, Restriction::Connector, Restriction::Function})) {
     reject(fmt::format("is a {}, which a {} cannot hold", name_of(type.restriction), name_of(holder.restriction)));
+  }
+  if (element.variability <= Variability::Parameter && type.is(Restriction::Connector) && type.kind == Kind::Record) {
+    reject("is a connector, so it cannot be a parameter or a constant");
+  }
+  if (holder.expandable && !component.is_parameter() && !component.layers.empty() &&
+      component.layers[0].binding() != nullptr) {
+    reject("exists only if it is connected, so it cannot have a binding");
   }
   if (component.flow && type.kind != Kind::Real && type.kind != Kind::Record) reject("is a flow, so it must be Real");
   const Member* around = component.parent->component;
@@ -241,10 +252,13 @@ void Tree::check_redeclarations(Member& member) {
   };
   Class* constraint = nullptr;
   const Element* replaced = nullptr;
-  const auto require_fit = [&](Class* type, const Element& element) {
+  size_t constraint_rank = 0;
+  const auto require_fit = [&](Class* type, const Element& element, const Class* declared) {
     if (type == nullptr || constraint == nullptr) return;
     std::string why = difference(*type, *constraint);
-    if (why.empty() && member.is_class && type->dimensions.size() != constraint->dimensions.size()) {
+    // The subscripts that a declaration writes itself are no part of its type.
+    const size_t own = member.is_class && type == declared ? element.definition->dimensions.size() : 0;
+    if (why.empty() && type->dimensions.size() - own != constraint_rank) {
       why = "they differ in their dimensions";
     }
     if (why.empty()) return;
@@ -270,18 +284,23 @@ void Tree::check_redeclarations(Member& member) {
     }
     if (element.constraint != nullptr) {
       Class* narrower = &lookup_class(element.constraint->type, *layer.scope);
-      require_fit(narrower, element);
+      require_fit(narrower, element, nullptr);
       constraint = narrower;
+      constraint_rank = narrower->dimensions.size();
     }
-    require_fit(type, element);
-    if (constraint == nullptr) constraint = type;
+    require_fit(type, element, type);
+    if (constraint == nullptr && type != nullptr) {
+      constraint = type;
+      constraint_rank = type->dimensions.size() - (member.is_class ? element.definition->dimensions.size() : 0);
+    }
     replaced = &element;
   }
 }
 
 void Tree::check_duplicate(const Member& kept, const Element& other) const {
   const Element& first = *kept.original;
-  if (&first == &other || other.redeclare) return;
+  const bool extends_it = kept.is_class && first.definition->form == syntax::Class::Form::Extension;
+  if (&first == &other || other.redeclare || extends_it) return;
   const auto last_name = [](const Element& element) {
     return element.type.parts.empty() ? Symbol() : element.type.parts.back().name;
   };

@@ -506,7 +506,7 @@ Class& Tree::resolve_short(Member& member, Layers layers) {
 
 Class& Tree::resolve_long(Member& member, Layers layers) {
   const syntax::Class& definition = *member.declaration->definition;
-  if (definition.form == Form::Derivative) refuse(definition.location, "a function defined as der(f, x)");
+
   check_definition(definition);
   Class& type = *arena_.make(Class{.name = member.name,
                                    .restriction = definition.restriction,
