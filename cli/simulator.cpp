@@ -13,6 +13,17 @@ CheckAction action_of(const Check& check) {
   return check.action == Check::Action::Warn ? CheckAction::Warn : CheckAction::Fail;
 }
 
+// The runtime sizes its buffers by the layout alone.
+void require_layout_fits(const Program& program) {
+  const Layout& layout = program.layout;
+  const size_t monitored = layout.margins + layout.checks + 2;
+  const size_t updated = layout.relations.count + layout.discrete.count + layout.states() + layout.checks + 1;
+  if (program.derivative.results.size() != layout.states() || program.monitor.results.size() != monitored ||
+      program.update.results.size() != updated || program.output.results.size() != layout.outputs) {
+    throw std::logic_error("a kernel's results do not match the layout");
+  }
+}
+
 }  // namespace
 
 std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel& model) {
@@ -20,8 +31,7 @@ std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel
   constexpr double kCallsThatRepay = 10'000;
   const double rows = (model.settings().stop_time - model.start_time()) / model.settings().interval;
   return {{"derivative", &program.derivative, Effort::Optimised},
-          {"monitor", &program.monitor,
-           program.monitor.results.empty() && program.monitor.keeps.empty() ? Effort::Quick : Effort::Optimised},
+          {"monitor", &program.monitor, Effort::Optimised},
           {"update", &program.update, Effort::Quick},
           {"output", &program.output, rows < kCallsThatRepay ? Effort::Quick : Effort::Optimised}};
 }
@@ -43,6 +53,7 @@ void Simulator::select(const std::shared_ptr<const Program>& program) {
   Compiled& compiled = programs_[program.get()];
   current_ = &compiled;
   if (compiled.code) return;
+  require_layout_fits(*program);
   Stopwatch watch;
   const std::vector<CompiledKernel> kernels = jit_->compile(model_.flat().graph, kernels_of(*program, model_));
   compiled.program = program;

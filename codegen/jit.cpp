@@ -21,6 +21,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
 #include <future>
 #include <stdexcept>
 
@@ -58,16 +59,17 @@ orc::JITTargetMachineBuilder describe_host() {
 
 size_t cores() { return llvm::hardware_concurrency().compute_thread_count(); }
 
-// Calls job(0) to job(count - 1) on up to `threads` threads, of which this is one.
+// Calls job(i, thread) for each i below `count`, on up to `threads` threads, of which this is number 0.
 template <class Job>
 void side_by_side(size_t count, size_t threads, const Job& job) {
   std::atomic<size_t> next = 0;
-  const auto work = [&] {
-    for (size_t i = next++; i < count; i = next++) job(i);
+  const auto work = [&](size_t thread) {
+    for (size_t i = next++; i < count; i = next++) job(i, thread);
   };
   std::vector<std::future<void>> helpers;
-  while (helpers.size() + 1 < std::min(count, threads)) helpers.push_back(std::async(std::launch::async, work));
-  work();
+  while (helpers.size() + 1 < std::min(count, threads))
+    helpers.push_back(std::async(std::launch::async, work, helpers.size() + 1));
+  work(0);
   for (auto& helper : helpers) helper.get();
 }
 
@@ -122,18 +124,36 @@ void set_target(llvm::Module& module, const llvm::TargetMachine& machine) {
 #endif
 }
 
-std::unique_ptr<llvm::MemoryBuffer> compile_unit(const Graph& graph, const Unit& unit,
-                                                 orc::JITTargetMachineBuilder host) {
-  host.setCodeGenOptLevel(unit.effort == Effort::Quick ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
-  const auto machine = checked(host.createTargetMachine());
+// A target machine serves one thread at a time. Setting one up costs as much as compiling a small unit, so they are
+// kept.
+class Machines {
+ public:
+  explicit Machines(const orc::JITTargetMachineBuilder& host) : host_(host) {}
+
+  llvm::TargetMachine& for_effort(Effort effort) {
+    std::unique_ptr<llvm::TargetMachine>& machine = effort == Effort::Quick ? quick_ : optimising_;
+    if (!machine) {
+      host_.setCodeGenOptLevel(effort == Effort::Quick ? llvm::CodeGenOptLevel::None : llvm::CodeGenOptLevel::Less);
+      machine = checked(host_.createTargetMachine());
+    }
+    return *machine;
+  }
+
+ private:
+  orc::JITTargetMachineBuilder host_;
+  std::unique_ptr<llvm::TargetMachine> quick_;
+  std::unique_ptr<llvm::TargetMachine> optimising_;
+};
+
+std::unique_ptr<llvm::MemoryBuffer> compile_unit(const Graph& graph, const Unit& unit, llvm::TargetMachine& machine) {
   llvm::LLVMContext context;
   context.setDiscardValueNames(true);
   llvm::Module module("model", context);
-  set_target(module, *machine);
+  set_target(module, machine);
   for (const Unit::Part& part : unit.parts) {
     codegen::emit_function(module, graph, part.kernel->plan, part.kernel->name, part.function);
   }
-  return checked(orc::SimpleCompiler(*machine)(module));
+  return checked(orc::SimpleCompiler(machine)(module));
 }
 
 }  // namespace
@@ -143,6 +163,7 @@ struct Jit::Linker {
   orc::ExecutionSession session{checked(orc::SelfExecutorProcessControl::Create())};
   orc::ObjectLinkingLayer layer{session};
   orc::JITDylib& library = session.createBareJITDylib("model");
+  std::deque<Machines> machines;  // one for each core
   size_t kernels = 0;
   size_t code_bytes = 0;
 
@@ -152,6 +173,7 @@ struct Jit::Linker {
 };
 
 Jit::Jit() : linker_(std::make_unique<Linker>()) {
+  for (size_t count = cores(); count > 0; --count) linker_->machines.emplace_back(linker_->host);
   orc::SymbolMap symbols;
   for (const auto& [name, address] : codegen::support_functions()) {
     symbols[linker_->symbol(name)] = {orc::ExecutorAddr(address),
@@ -167,7 +189,7 @@ size_t Jit::code_bytes() const { return linker_->code_bytes; }
 std::vector<CompiledKernel> Jit::compile(const Graph& graph, std::span<const KernelRequest> requests) {
   constexpr size_t kNodesWorthAThread = 20'000;
   std::vector<PlannedKernel> kernels(requests.size());
-  side_by_side(requests.size(), graph.size() < kNodesWorthAThread ? 1 : cores(), [&](size_t i) {
+  side_by_side(requests.size(), graph.size() < kNodesWorthAThread ? 1 : cores(), [&](size_t i, size_t) {
     kernels[i] = {requests[i].name + "_" + std::to_string(linker_->kernels + i), requests[i].effort,
                   codegen::plan_kernel(graph, *requests[i].kernel)};
   });
@@ -175,7 +197,9 @@ std::vector<CompiledKernel> Jit::compile(const Graph& graph, std::span<const Ker
 
   const std::vector<Unit> units = make_units(kernels);
   std::vector<std::unique_ptr<llvm::MemoryBuffer>> objects(units.size());
-  side_by_side(units.size(), cores(), [&](size_t i) { objects[i] = compile_unit(graph, units[i], linker_->host); });
+  side_by_side(units.size(), linker_->machines.size(), [&](size_t i, size_t thread) {
+    objects[i] = compile_unit(graph, units[i], linker_->machines[thread].for_effort(units[i].effort));
+  });
   for (auto& object : objects) {
     linker_->code_bytes += object->getBufferSize();
     check(linker_->layer.add(linker_->library, std::move(object)));
