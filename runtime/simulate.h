@@ -57,12 +57,18 @@ struct Settings {
 
 enum class CheckAction : uint8_t { Fail, Warn, Terminate };
 
+// About as many calls as it takes for optimised code to repay its compile time.
+inline constexpr uint64_t kEvaluationsOfLongRun = 200'000;
+
 // What a run starts from. Points, checks, margins and relations that it reports belong to the latest phase.
 struct Simulation {
   CompiledPhase first_phase;
   std::vector<CheckAction> check_actions;  // one for each of Layout::checks
   // Called where health has run out. The new phase has as many states, checks and outputs as the old one.
   std::function<CompiledPhase(const Point& point)> next_phase;
+  // May be empty. Called once, between two steps, when the run has made kEvaluationsOfLongRun evaluations. It may put
+  // other functions of the same work size into the model's kernels, which the run reads anew at each call.
+  std::function<void()> long_run;
 };
 
 // How a run talks to its caller. Each may be empty, and what one throws passes through simulate().
