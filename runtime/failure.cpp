@@ -21,6 +21,8 @@ std::string_view describe(RunFailure::Kind kind) {
       return "an event does not settle";
     case SolverStuck:
       return "the solver cannot meet the tolerance";
+    case NoSteadyState:
+      return "no steady state is found";
     case NoHealthyStates:
       return "no choice of states is regular";
   }

@@ -21,6 +21,13 @@ Sparsity full_sparsity(size_t size) {
 
 }  // namespace
 
+void SparseMatrix::multiply(std::span<const double> x, std::span<double> product) const {
+  std::ranges::fill(product, 0);
+  for (size_t column = 0; column < size(); ++column) {
+    for (size_t entry = begin(column); entry < end(column); ++entry) product[row(entry)] += values[entry] * x[column];
+  }
+}
+
 Jacobian::Jacobian(Dynamics& dynamics, Method method)
     : dynamics_(dynamics), method_(method), input_(dynamics.size()), result_(input_), rates_(input_) {
   if (method == Method::Tangent) {
@@ -101,18 +108,10 @@ bool Jacobian::fill_by_difference(std::span<const size_t> columns, double time, 
 double Jacobian::spectral_radius() {
   constexpr int kSettlingProducts = 4;
   constexpr int kMeasuredProducts = 8;
-  for (size_t i = 0; i < input_.size(); ++i) {
-    const auto place = static_cast<double>(i + 1);
-    input_[i] = dynamics_.nominal(i) * std::sin(place * place);  // no pattern that a model might share
-  }
+  for (size_t i = 0; i < input_.size(); ++i) input_[i] = dynamics_.nominal(i) * patternless(i);
   double log_growth = 0;
   for (int product = -kSettlingProducts; product < kMeasuredProducts; ++product) {
-    std::ranges::fill(result_, 0);
-    for (size_t column = 0; column < input_.size(); ++column) {
-      for (size_t entry = matrix_.begin(column); entry < matrix_.end(column); ++entry) {
-        result_[matrix_.row(entry)] += matrix_.values[entry] * input_[column];
-      }
-    }
+    matrix_.multiply(input_, result_);
     double norm = 0;
     for (const double value : result_) norm = std::max(norm, std::abs(value));
     if (norm == 0) return 0;

@@ -19,7 +19,11 @@ struct SparseMatrix {
   size_t begin(size_t column) const { return static_cast<size_t>(column_starts[column]); }
   size_t end(size_t column) const { return begin(column + 1); }
   size_t row(size_t entry) const { return static_cast<size_t>(rows[entry]); }
+  void multiply(std::span<const double> x, std::span<double> product) const;
 };
+
+// The parts of a start for the power method, with no pattern that a model might share.
+inline double patternless(size_t index) { return std::sin(std::pow(static_cast<double>(index + 1), 2)); }
 
 class Jacobian {
  public:

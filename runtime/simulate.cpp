@@ -16,6 +16,7 @@
 #include "runtime/failure.h"
 #include "runtime/monitor.h"
 #include "runtime/recorder.h"
+#include "runtime/steady_state.h"
 #include "runtime/sundials_steppers.h"
 #include "runtime/switching_stepper.h"
 
@@ -399,7 +400,9 @@ void validate(double start_time, const Settings& settings) {
 
 Outcome simulate(const Simulation& simulation, const Settings& settings, const Observer& observer) {
   validate(simulation.first_phase.start.time, settings);
-  return Run(simulation, settings, observer).complete();
+  if (!settings.steady) return Run(simulation, settings, observer).complete();
+  const Simulation at_rest{find_steady_state(simulation), simulation.check_actions, simulation.next_phase};
+  return Run(at_rest, settings, observer).complete();
 }
 
 }  // namespace assur

@@ -53,6 +53,7 @@ struct Settings {
   double tolerance = 1e-6;  // relative; times a state's nominal, it is also the absolute tolerance
   Solver solver = Solver::Auto;
   bool event_rows = true;
+  bool steady = false;  // start at rest, at the point of balance nearest to the start
 };
 
 enum class CheckAction : uint8_t { Fail, Warn, Terminate };
@@ -112,7 +113,13 @@ class RunFailure : public std::exception {
     RelationsCycle,  // the relations of an event have no consistent values; `index` is one that keeps changing
     EventsCycle,     // discrete values, states or time events keep changing at one instant
     SolverStuck,     // the integrator cannot meet the tolerance; `index` is the state with the largest error
+    NoSteadyState,   // `imbalances` are the rates that remain at `point`, the largest first
     NoHealthyStates  // new choices of states do not get the run any further
+  };
+
+  struct Imbalance {
+    size_t state;
+    double rate;
   };
 
   RunFailure(Kind kind, Point point, size_t index, std::string message)
@@ -124,6 +131,7 @@ class RunFailure : public std::exception {
   Kind kind;
   Point point;
   size_t index;
+  std::vector<Imbalance> imbalances;
 
  private:
   std::string message_;
