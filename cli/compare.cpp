@@ -19,6 +19,7 @@ class Contender {
       : sources_(sources), options_(std::move(options)), selection_(std::move(selection)) {
     options_.loops = loops;
     options_.no_event_rows = true;
+    options_.always_optimise = true;  // or the mode with more code might be the only one without it
   }
 
   void compile_and_run() {

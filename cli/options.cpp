@@ -63,6 +63,8 @@ void add_run_options(CLI::App& command, Options& options) {
     solvers.emplace_back(solver_name(solver), solver);
   }
   add_choice(command, "--solver", options.solver, "The integrator (default auto)", solvers);
+  add_choice(command, "--optimise", options.always_optimise, "Optimise code when that pays (default), or always",
+             {{"auto", false}, {"always", true}});
   command.add_option("--tolerance", options.tolerance, "Relative tolerance (default 1e-6)")
       ->type_name("TOL")
       ->check(number("a tolerance from 1e-15 to below 1", [](double x) { return x >= 1e-15 && x < 1; }));

@@ -23,6 +23,7 @@ struct Options {
   std::optional<double> interval;
   std::optional<double> tolerance;
   Solver solver = Solver::Auto;
+  bool always_optimise = false;
   bool steady = false;
   bool no_event_rows = false;
   std::vector<std::string> variables;  // globs

@@ -13,7 +13,7 @@ ReducedModel::ReducedModel(Sources& sources, const Options& options)
     : ReducedModel(sources, options, Selection::of_globs(options.variables)) {}
 
 ReducedModel::ReducedModel(Sources& sources, const Options& options, Selection selection, const ModelEdit& edit)
-    : sources_(sources) {
+    : sources_(sources), options_(options) {
   Stopwatch watch;
   ModelRequest request = options.request;
   if (!selection.is_default()) {

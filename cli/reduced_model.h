@@ -17,6 +17,7 @@ class ReducedModel {
   ReducedModel(Sources& sources, const Options& options);
   ReducedModel(Sources& sources, const Options& options, Selection selection, const ModelEdit& edit = {});
 
+  const Options& options() const { return options_; }
   const Sources& sources() const { return sources_; }
   FlatModel& flat() { return flat_; }
   const FlatModel& flat() const { return flat_; }
@@ -41,6 +42,7 @@ class ReducedModel {
   Settings choose_settings(const Options& options) const;
 
   const Sources& sources_;
+  Options options_;
   PassTimes times_;
   FlatModel flat_;
   std::vector<VarId> outputs_;

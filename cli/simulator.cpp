@@ -27,13 +27,12 @@ void require_layout_fits(const Program& program) {
 }  // namespace
 
 std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel& model) {
-  // Optimising an operation takes about as long as it saves in this many calls.
-  constexpr double kCallsThatRepay = 10'000;
+  const bool always = model.options().always_optimise;
   const double rows = (model.settings().stop_time - model.start_time()) / model.settings().interval;
-  return {{"derivative", &program.derivative, Effort::Optimised},
-          {"monitor", &program.monitor, Effort::Optimised},
-          {"update", &program.update, Effort::Quick},
-          {"output", &program.output, rows < kCallsThatRepay ? Effort::Quick : Effort::Optimised}};
+  return {{"derivative", &program.derivative, always ? Effort::Optimised : Effort::OptimisedIfSmall},
+          {"monitor", &program.monitor, always ? Effort::Optimised : Effort::Quick},
+          {"output", &program.output, always || rows >= kEvaluationsOfLongRun ? Effort::Optimised : Effort::Quick},
+          {"update", &program.update, Effort::Quick}};
 }
 
 Simulator::Simulator(ReducedModel& model) : model_(model) {
@@ -52,20 +51,38 @@ void Simulator::charge(std::string_view pass, Stopwatch& watch) {
 void Simulator::select(const std::shared_ptr<const Program>& program) {
   Compiled& compiled = programs_[program.get()];
   current_ = &compiled;
-  if (compiled.code) return;
-  require_layout_fits(*program);
+  if (!compiled.code) {
+    require_layout_fits(*program);
+    compiled.program = program;
+    compiled.code = std::make_shared<CompiledModel>(CompiledModel{
+        .layout = program->layout,
+        .tangent = [this, &compiled]() -> const CompiledTangent& { return tangent_of(compiled); },
+        .residual = [this, &compiled] { return residual_of(compiled); },
+    });
+  }
+  generate(compiled);
+}
+
+// Compiles the kernels that are missing or, in a long run, not yet optimised.
+void Simulator::generate(Compiled& compiled) {
   Stopwatch watch;
-  const std::vector<CompiledKernel> kernels = jit_->compile(model_.flat().graph, kernels_of(*program, model_));
-  compiled.program = program;
-  compiled.code = std::make_shared<CompiledModel>(CompiledModel{
-      .layout = program->layout,
-      .derivative = kernels[0],
-      .monitor = kernels[1],
-      .update = kernels[2],
-      .output = kernels[3],
-      .tangent = [this, &compiled]() -> const CompiledTangent& { return tangent_of(compiled); },
-      .residual = [this, &compiled] { return residual_of(compiled); },
-  });
+  CompiledModel& code = *compiled.code;
+  const std::array kernels{&code.derivative, &code.monitor, &code.output, &code.update};
+  std::vector<KernelRequest> requests = kernels_of(*compiled.program, model_);
+  std::vector<CompiledKernel*> places;
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    const bool hot = long_run_ && (kernels[i] == &code.derivative || kernels[i] == &code.monitor);
+    if (hot) requests[i].effort = Effort::Optimised;
+    if (kernels[i]->function != nullptr && (!hot || optimised_.contains(kernels[i]))) continue;
+    requests[places.size()] = requests[i];
+    places.push_back(kernels[i]);
+  }
+  if (places.empty()) return;
+  const auto generated = jit_->compile(model_.flat().graph, std::span(requests).first(places.size()));
+  for (size_t i = 0; i < places.size(); ++i) {
+    *places[i] = generated[i];
+    if (generated[i].effort == Effort::Optimised) optimised_.insert(places[i]);
+  }
   charge("generate code", watch);
 }
 
@@ -76,7 +93,9 @@ const CompiledTangent& Simulator::tangent_of(Compiled& compiled) {
     const Kernel kernel = tangent_kernel(graph, *compiled.program);
     Sparsity sparsity = find_sparsity(graph, kernel);
     charge("differentiate for the Jacobian", watch);
-    compiled.tangent = {jit_->compile(graph, {"tangent", &kernel, Effort::Quick}), std::move(sparsity)};
+    compiled.tangent = {jit_->compile(graph, {"tangent", &kernel,
+                                              model_.options().always_optimise ? Effort::Optimised : Effort::Quick}),
+                        std::move(sparsity)};
     charge("generate code for the Jacobian", watch);
   }
   return *compiled.tangent;
@@ -116,6 +135,10 @@ RunResult Simulator::run(const Settings& settings, const RunListener& listener) 
     const Phase phase = reduction.next_phase(program(), point);
     if (!programs_.contains(phase.program.get())) charge("reduce for other states", choosing);
     return enter(phase);
+  };
+  simulation.long_run = [&] {
+    long_run_ = true;
+    generate(*current_);
   };
   Observer observer{.row = listener.row, .progress = listener.progress};
   if (listener.warning) {

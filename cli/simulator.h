@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "cli/reduced_model.h"
 #include "codegen/jit.h"
@@ -57,6 +58,7 @@ class Simulator {
   };
 
   void select(const std::shared_ptr<const Program>& program);
+  void generate(Compiled& compiled);
   const CompiledTangent& tangent_of(Compiled& compiled);
   CompiledKernel residual_of(Compiled& compiled);
   void charge(std::string_view pass, Stopwatch& watch);
@@ -66,6 +68,8 @@ class Simulator {
   std::optional<Jit> jit_;
   std::map<const Program*, Compiled> programs_;
   Compiled* current_ = nullptr;
+  std::set<const CompiledKernel*> optimised_;
+  bool long_run_ = false;
   double compile_seconds_ = 0;
 };
 

@@ -79,6 +79,18 @@ struct PlannedKernel {
   Plan plan;
 };
 
+PlannedKernel plan_request(const Graph& graph, const KernelRequest& request, size_t number) {
+  constexpr size_t kSmallKernel = 5000;  // steps
+  PlannedKernel kernel{request.name + "_" + std::to_string(number), request.effort,
+                       codegen::plan_kernel(graph, *request.kernel)};
+  if (request.effort == Effort::OptimisedIfSmall) {
+    size_t weight = 0;
+    for (const codegen::Function& function : kernel.plan.functions) weight += function.weight;
+    kernel.effort = weight <= kSmallKernel ? Effort::Optimised : Effort::Quick;
+  }
+  return kernel;
+}
+
 // The functions that make one object file.
 struct Unit {
   struct Part {
@@ -186,13 +198,11 @@ Jit::~Jit() { llvm::consumeError(linker_->session.endSession()); }
 
 size_t Jit::code_bytes() const { return linker_->code_bytes; }
 
-std::vector<CompiledKernel> Jit::compile(const Graph& graph, std::span<const KernelRequest> requests) {
+std::vector<GeneratedKernel> Jit::compile(const Graph& graph, std::span<const KernelRequest> requests) {
   constexpr size_t kNodesWorthAThread = 20'000;
   std::vector<PlannedKernel> kernels(requests.size());
-  side_by_side(requests.size(), graph.size() < kNodesWorthAThread ? 1 : cores(), [&](size_t i, size_t) {
-    kernels[i] = {requests[i].name + "_" + std::to_string(linker_->kernels + i), requests[i].effort,
-                  codegen::plan_kernel(graph, *requests[i].kernel)};
-  });
+  side_by_side(requests.size(), graph.size() < kNodesWorthAThread ? 1 : cores(),
+               [&](size_t i, size_t) { kernels[i] = plan_request(graph, requests[i], linker_->kernels + i); });
   linker_->kernels += requests.size();
 
   const std::vector<Unit> units = make_units(kernels);
@@ -205,10 +215,10 @@ std::vector<CompiledKernel> Jit::compile(const Graph& graph, std::span<const Ker
     check(linker_->layer.add(linker_->library, std::move(object)));
   }
 
-  std::vector<CompiledKernel> compiled;
+  std::vector<GeneratedKernel> compiled;
   for (const PlannedKernel& kernel : kernels) {
     const auto entry = checked(linker_->session.lookup({&linker_->library}, linker_->symbol(kernel.name)));
-    compiled.push_back({entry.getAddress().toPtr<KernelFunction>(), kernel.plan.work_size});
+    compiled.push_back({{entry.getAddress().toPtr<KernelFunction>(), kernel.plan.work_size}, kernel.effort});
   }
   return compiled;
 }

@@ -11,8 +11,14 @@
 namespace assur {
 
 enum class Effort : uint8_t {
-  Quick,      // for what runs rarely: compiled several times sooner, and slower to run
-  Optimised,  // for what runs at every step
+  Quick,  // compiled about six times sooner, and a third slower to run
+  Optimised,
+  OptimisedIfSmall,  // if that takes less time than a person notices
+};
+
+// A kernel has the same work size at any effort.
+struct GeneratedKernel : CompiledKernel {
+  Effort effort = Effort::Quick;  // the one that was made
 };
 
 struct KernelRequest {
@@ -31,8 +37,8 @@ class Jit {
   Jit& operator=(const Jit&) = delete;
 
   // Shares the work among all cores.
-  std::vector<CompiledKernel> compile(const Graph& graph, std::span<const KernelRequest> requests);
-  CompiledKernel compile(const Graph& graph, const KernelRequest& request) {
+  std::vector<GeneratedKernel> compile(const Graph& graph, std::span<const KernelRequest> requests);
+  GeneratedKernel compile(const Graph& graph, const KernelRequest& request) {
     return compile(graph, {&request, 1}).front();
   }
   // Of the object files so far.

@@ -63,6 +63,16 @@ class Options(CommandTest):
         self.assertEqual(self.result(model, "--interval", "0.5")["y"], [0, 0, 1, 1, 1])
         self.assertEqual(self.result(model, "--interval", "0.5", "--no-event-rows")["y"], [0, 1, 1])
 
+    def test_a_long_run_stays_right_and_reproducible_when_its_code_is_replaced(self) -> None:
+        model = self.write("long.mdl", ENDLESS.replace("equation", "Real y = if x > 0 then 1 else 0;\nequation"))
+        words = (model, "--stop", "20000", "--interval", "1000", "--tolerance", "1e-10", "--no-event-rows")
+        result = self.result(*words, "--stats", "stats.json")
+        self.assertGreater(json.loads(self.read("stats.json"))["rhs_evaluations"], 400_000)
+        self.assert_close(result["x"], [math.cos(t) for t in result["time"]], 1e-4)
+        self.assertEqual(result["y"], [float(x > 0) for x in result["x"]])
+        self.assertEqual(self.result(*words), result)
+        self.assert_close(self.result(*words, "--optimise", "always")["x"], result["x"], 1e-6)
+
     def test_stats_and_summary(self) -> None:
         run = self.assur("simulate", "decay.mdl", "--stats", "stats.json", "--solver", "bdf")
         self.assertRegex(run.stdout, r"twice +0\.2706\d+ +0\.2706\d+ +2 ")

@@ -140,6 +140,19 @@ TEST_CASE("a very deep expression and a very long chain of choices compile") {
   require_same(run(graph, {{deep, choice}}, arguments, Effort::Quick), {10'000, std::log(61'201)}, 1e-15);
 }
 
+TEST_CASE("only a small kernel is optimised unasked, and effort does not change the work size") {
+  Graph graph;
+  Expr deep = graph.time();
+  for (int i = 0; i < 3000; ++i) deep = graph.make(Op::Abs, graph.sub(deep, graph.leaf(Op::State, 0)));
+  const Kernel small{{graph.make(Op::Sin, graph.time()), graph.make(Op::Cos, graph.time())}};
+  const Kernel large{{deep}};
+  Jit jit;
+  const GeneratedKernel optimised = jit.compile(graph, {"small", &small, Effort::OptimisedIfSmall});
+  CHECK(optimised.effort == Effort::Optimised);
+  CHECK(optimised.work_size == jit.compile(graph, {"small", &small, Effort::Quick}).work_size);
+  CHECK(jit.compile(graph, {"large", &large, Effort::OptimisedIfSmall}).effort == Effort::Quick);
+}
+
 TEST_CASE("the IR names its kernels and pairs a sine with its cosine") {
   Graph graph;
   const Kernel kernel{{graph.make(Op::Sin, graph.time()), graph.make(Op::Cos, graph.time())}};
