@@ -96,10 +96,9 @@ TEST_CASE("a falling mass finds its contact") {
 }
 
 TEST_CASE("a spin that is not marked as a velocity is stopped") {
-  const auto rest = rest_of(
-      ode<3>({1, 0, 5}, [](Call c) { std::ranges::copy(std::array{-c.x[2] * c.x[1], c.x[2] * c.x[0], 0.0}, c.out); }));
-  CHECK(rest[2] == near(0));
-  CHECK(rest[0] == Approx(1).margin(0.5));
+  const auto rest = rest_of(ode<2>({1, 5}, [](Call c) { std::ranges::copy(std::array{c.x[1] / 2, 0.0}, c.out); }));
+  CHECK(rest[0] == near(1));
+  CHECK(rest[1] == near(0));
 }
 
 TEST_CASE("without a steady state, the states out of balance are named") {
