@@ -198,6 +198,7 @@ void Connections::join_cells(End a, End b) {
   const Value x = interpreter_.value_of(*a.place.member).element(a.place.element);
   const Value y = interpreter_.value_of(*b.place.member).element(b.place.element);
   const Origin origin = interpreter_.context().origin;
+
   if (a.place.member->is_parameter()) {
     const std::string message = fmt::format("'{}' and '{}' are connected, so they must be equal",
                                             tree_.path_of(*a.place.member), tree_.path_of(*b.place.member));
@@ -205,15 +206,44 @@ void Connections::join_cells(End a, End b) {
                                   {{message}}, origin.location);
   }
   if (!lives_in_graph(x.kind)) return equations_.equate(x, y);
-  const uint32_t p = model_.graph.variable_of(x.cell()).index;
-  const uint32_t q = model_.graph.variable_of(y.cell()).index;
   if (a.place.member->flow) {
-    flow_terms_.push_back({2 * p + (a.outside ? 1 : 0), origin});
-    flow_terms_.push_back({2 * q + (b.outside ? 1 : 0), origin});
-    flows_.unite(flow_terms_.rbegin()[1].key, flow_terms_.back().key);
-  } else if (potentials_.unite(p, q)) {
+    for (const End& end : {a, b}) flow_terms_.push_back({key_of(end), origin});
+    flows_.unite(key_of(a), key_of(b));
+    return;
+  }
+  if (a.place.member->causality != Causality::None) require_one_source(a, b);
+  if (potentials_.unite(key_of(a) / 2, key_of(b) / 2)) {
     model_.equations.push_back({x.cell(), y.cell(), origin, EquationKind::Potential});
   }
+}
+
+// Twice the variable, plus one if its connector is seen from within the model that has it.
+uint32_t Connections::key_of(End end) {
+  const Expr cell = interpreter_.value_of(*end.place.member).cells[end.place.element];
+  return 2 * model_.graph.variable_of(cell).index + (end.outside ? 1 : 0);
+}
+
+void Connections::require_one_source(End a, End b) {
+  VarId source;
+  const auto offer = [&](VarId candidate) {
+    if (source && candidate && candidate != source) {
+      throw Error(interpreter_.context().origin.location,
+                  fmt::format("'{}' and '{}' would both drive one signal", model_.variables[source].name,
+                              model_.variables[candidate].name));
+    }
+    if (candidate) source = candidate;
+  };
+  for (const End& end : {a, b}) {
+    const Member& member = *end.place.member;
+    const bool is_protected = member.is_protected || (member.parent->type->is(Restriction::Connector) &&
+                                                      member.parent->component->is_protected);
+    const bool drives =
+        end.outside ? member.causality == Causality::Input && !is_protected : member.causality == Causality::Output;
+    if (drives && !in_expandable(member)) offer(VarId(key_of(end) / 2));
+    offer(signal_sources_[signals_.find(key_of(end))]);
+  }
+  signals_.unite(key_of(a), key_of(b));
+  signal_sources_[signals_.find(key_of(a))] = source;
 }
 
 void Connections::write_flow_equations() {

@@ -37,7 +37,7 @@ class Connections {
     uint32_t branch_to = UINT32_MAX;  // the other end of the branch that starts here
   };
   struct FlowTerm {
-    uint32_t key = 0;  // twice the variable, plus one as an outside connector
+    uint32_t key = 0;
     Origin origin;
   };
   struct Link {
@@ -50,6 +50,8 @@ class Connections {
   void join(End a, End b);
   void join_fields(End a, End b);
   void join_cells(End a, End b);
+  void require_one_source(End a, End b);
+  uint32_t key_of(End end);
   void add_to_graph(const syntax::Expression& call);
   void collect_variables(Member& component, std::vector<VarId>& potentials, std::vector<VarId>& flows);
   void require_balance(Object& connector);
@@ -69,6 +71,8 @@ class Connections {
 
   DisjointSets potentials_;
   DisjointSets flows_;
+  DisjointSets signals_;                            // keyed like the flows
+  tsl::robin_map<uint32_t, VarId> signal_sources_;  // of each set that has one
   std::vector<FlowTerm> flow_terms_;
   std::vector<Member*> flow_components_;
   std::map<std::pair<const Member*, uint32_t>, size_t> cardinalities_;

@@ -56,8 +56,22 @@ std::optional<Value> Interpreter::event_builtin(Symbol name, const Expression& c
       known_integer(*given[0], "the order of smoothness");
       return evaluate(*given[1]);
     }
-    case "delay"_s:
+    case "delay"_s: {
+      const Operands given = operands(call, 2, {{}, {}, {}});
+      const Expression& bound = *given[given[2] != nullptr ? 2 : 1];
+      const Value longest = number(bound);
+      if (longest.variability > Variability::Parameter || !longest.is_scalar()) {
+        throw Error(bound.location, "the longest delay must be a scalar parameter");
+      }
+      const Value shift = number(*given[1]);
+      if (!shift.is_scalar()) throw Error(given[1]->location, "the delay must be a scalar");
+      add_check(graph_.make(Op::And, graph_.make(Op::LessEqual, Graph::kZero, shift.cell()),
+                            graph_.make(Op::LessEqual, shift.cell(), longest.cell())),
+                Check::Action::Fail, {{"the delay must lie between 0 and its maximum"}}, given[1]->location);
+      Value value = number(*given[0]);
+      if (value.variability <= Variability::Parameter || shift.cell() == Graph::kZero) return value;
       refuse(call.location, "'delay'");
+    }
     default:
       return {};
   }
@@ -133,8 +147,13 @@ Expr Interpreter::when_fires(const Expression& condition) {
   }
   const Expr initial = graph_.leaf(Op::Initial);
   Expr fires = Graph::kZero;
+  const Expression* written = &condition;
+  // Only a condition that is written `initial()` is active during initialisation.
+  const bool listed = condition.kind == Form::Array;
+  for (const Expression* entry : listed ? condition.operands : syntax::List<Expression>(&written, 1)) {
+    if (entry->kind == Form::Call && entry->name.is("initial"_s)) fires = initial;
+  }
   for (const Expr cell : conditions.cells) {
-    if (cell == initial) fires = graph_.make(Op::Or, fires, initial);
     const VarId id = graph_.variable_of(cell);
     if (cell == initial || graph_.is_constant(cell) ||
         (id && model_.variables[id].variability == Variability::Parameter))

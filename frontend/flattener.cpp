@@ -5,6 +5,7 @@
 
 #include "frontend/attributes.h"
 #include "frontend/connections.h"
+#include "frontend/unit_checker.h"
 
 namespace assur::frontend {
 namespace {
@@ -21,7 +22,8 @@ class Flattener {
         tree_(library, model),
         interpreter_(tree_, model, library.sources()),
         equations_(interpreter_, model),
-        connections_(interpreter_, equations_, model) {
+        connections_(interpreter_, equations_, model),
+        units_(interpreter_, model) {
     interpreter_.ask_connections = [this](Symbol question, const syntax::Expression& subject) {
       return connections_.answer(question, subject);
     };
@@ -37,6 +39,7 @@ class Flattener {
     for (Member* leaf : leaves_) add_attributes_and_binding(*leaf);
     add_equations();
     if (errors_.empty()) check_discreteness();
+    units_.check_connections();
     read_experiment();
     stop_on_errors();
     times.add("flatten", stopwatch.lap());
@@ -105,6 +108,10 @@ class Flattener {
   void visit(Member& component) {
     std::span<Object*> objects;
     attempt(*component.scope, component.location(), true, [&] {
+      if (component.outer && !component.dimensions.empty() &&
+          interpreter_.dims_of(tree_.actual(component)) != interpreter_.dims_of(component)) {
+        throw Error(component.location(), "the outer array and the inner one differ in size");
+      }
       if (component.outer) tree_.actual(component);
       if (component.outer && !component.inner) return;
       const bool exists = interpreter_.enabled(component);
@@ -203,6 +210,9 @@ class Flattener {
     attempt(*leaf.scope, leaf.location(), leaf.is_parameter(), [&] {
       Origin& origin = interpreter_.context().origin;
       origin.instance = leaf.parent->instance;
+      if (const Layer* layer = Interpreter::binding_layer(leaf); layer != nullptr && layer->path == nullptr) {
+        units_.check_binding(leaf, *layer);
+      }
       if (leaf.is_parameter() || !lives_in_graph(leaf.type->kind)) return add_parameter(leaf);
       describe_variables(interpreter_, model_, leaf);
       const Value& variables = interpreter_.value_of(leaf);
@@ -241,7 +251,10 @@ class Flattener {
       if (section.algorithm)
         return attempt(scope, section.location, section.initial, [&] { equations_.add_algorithm(section); });
       for (const Clause* clause : section.clauses) {
-        attempt(scope, clause->location, section.initial, [&] { equations_.add(*clause); });
+        attempt(scope, clause->location, section.initial, [&] {
+          equations_.add(*clause);
+          units_.check_equation(*clause);
+        });
       }
     });
   }
@@ -286,6 +299,7 @@ class Flattener {
   Interpreter interpreter_;
   Equations equations_;
   Connections connections_;
+  UnitChecker units_;
   Member* requested_ = nullptr;
   Object* root_ = nullptr;
   std::vector<Object*> objects_;

@@ -96,6 +96,7 @@ void Tree::check_definition(const syntax::Class& definition) {
   }
   tsl::robin_set<uint32_t> literals;
   for (const syntax::NamePart& literal : definition.literals) {
+    if (definition.form != syntax::Class::Form::Enumeration) break;
     if (!literals.insert(literal.name).second || is_attribute(Kind::Enumeration, literal.name)) {
       throw Error(literal.location, fmt::format("the name '{}' is already taken", text(literal.name)));
     }

@@ -1,0 +1,1 @@
+assur_test_suite(frontend assur_frontend)
