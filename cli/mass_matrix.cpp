@@ -26,68 +26,104 @@ std::string_view connector_of(const Variable& variable) {
   return std::string_view(variable.name).substr(0, variable.name.rfind('.') + 1);
 }
 
-// One trial force in each mechanical set of connections that touches the owner of a coordinate.
+// Trial forces at each flange and frame of the components that own the coordinates.
 class TrialForces {
  public:
   TrialForces(FlatModel& model, std::vector<VarId>& outputs, Probes& probes, const std::set<std::string>& positions)
-      : model_(model), outputs_(outputs), probes_(probes) {
+      : model_(model), graph_(model.graph), outputs_(outputs), probes_(probes) {
     outputs.clear();
+    std::map<std::string, std::vector<VarId>> members;
     for (size_t i = 0; i < model.variables.size(); ++i) {
       const Variable& variable = model.variables[VarId(i)];
       if (positions.contains(variable.name)) owners_.insert(variable.owner);
-      if (variable.variability > Variability::Parameter) members_[std::string(connector_of(variable))].emplace_back(i);
+      if (variable.variability > Variability::Parameter) members[std::string(connector_of(variable))].emplace_back(i);
     }
-    for (const OverconstrainedConnector& frame : model.connectors) {
+    for (size_t i = 0; i < model.equations.size(); ++i) {
+      if (model.equations[i].kind != EquationKind::Flow) continue;
+      for (const Expr e : reachable(graph_, {&model.equations[i].left, 1})) sum_of_.emplace(graph_.variable_of(e), i);
+    }
+    for (const auto& [connector, pair] : members) {
+      if (pair.size() != 2 || sum_of_.contains(pair[0]) == sum_of_.contains(pair[1])) continue;
+      const size_t flow = sum_of_.contains(pair[0]) ? 0 : 1;
+      if (is_wanted(pair[flow])) push_flange(pair[1 - flow], pair[flow]);
+    }
+    for (size_t i = 0, count = model.connectors.size(); i < count; ++i) {
       // A position, a rotation matrix with its angular velocity, and a force and a torque in the frame's own axes.
-      if (frame.potentials.size() != 3 || frame.overconstrained.size() != 12 || frame.flows.size() != 6) continue;
-      for (size_t i = 0; i < frame.flows.size(); ++i) frame_of_[frame.flows[i]] = {&frame, i};
-    }
-    for (size_t i = 0, count = model.equations.size(); i < count; ++i) {
-      if (model.equations[i].kind == EquationKind::Flow) push(i);
+      const OverconstrainedConnector& frame = model.connectors[i];
+      const bool is_frame =
+          frame.potentials.size() == 3 && frame.overconstrained.size() == 12 && frame.flows.size() == 6;
+      if (is_frame && std::ranges::all_of(frame.flows, [&](VarId flow) { return is_wanted(flow); })) push_frame(i);
     }
   }
 
   std::vector<Attack> attacks;
 
  private:
+  // A coordinate of the model's own may be an alias of anything.
+  bool is_wanted(VarId flow) const {
+    return sum_of_.contains(flow) &&
+           (owners_.contains(model_.variables[flow].owner) || owners_.contains(InstanceId(0)));
+  }
+
   size_t watch(std::span<const VarId> variables) {
     outputs_.insert(outputs_.end(), variables.begin(), variables.end());
     return outputs_.size() - variables.size();
   }
 
-  std::optional<Attack> attack_at(VarId flow) {
-    if (const auto found = frame_of_.find(flow); found != frame_of_.end()) {
-      const auto [frame, i] = found->second;
-      const std::span orientation(frame->overconstrained);
-      if (i >= 3) return Attack{Attack::Kind::FrameTorque, watch(orientation.subspan(9 + i - 3, 1))};
-      return Attack{Attack::Kind::FrameForce, watch(frame->potentials), watch(orientation.subspan(3 * i, 3))};
-    }
-    const Variable& variable = model_.variables[flow];
-    const std::vector<VarId>& members = members_[std::string(connector_of(variable))];
-    if (members.size() != 2) return std::nullopt;
-    return Attack{Attack::Kind::Flange, watch({&members[members[0] == flow ? 1 : 0], 1})};
+  void add_to_sum(VarId flow, Expr term) {
+    Expr& sum = model_.equations[sum_of_.at(flow)].left;
+    sum = graph_.add(sum, term);
   }
 
-  void push(size_t index) {
-    const Equation equation = model_.equations[index];
-    for (const Expr e : reachable(model_.graph, {&equation.left, 1})) {
-      const VarId flow = model_.graph.variable_of(e);
-      if (!flow || !(owners_.contains(model_.variables[flow].owner) || owners_.contains(InstanceId(0)))) continue;
-      if (const auto attack = attack_at(flow)) {
-        attacks.push_back(*attack);
-        const Expr force = probes_.add(model_, equation.origin);
-        model_.equations[index].left = model_.graph.sub(equation.left, force);
+  void push_flange(VarId position, VarId flow) {
+    attacks.push_back({Attack::Kind::Flange, watch({&position, 1})});
+    add_to_sum(flow, graph_.neg(probes_.add(model_, {model_.variables[flow].location})));
+  }
+
+  // The forces come from a component of their own, so that the mechanism is recognised as before.
+  void push_frame(uint32_t index) {
+    const OverconstrainedConnector frame = model_.connectors[index];
+    const Location location = model_.variables[frame.flows[0]].location;
+    const Origin origin{location, model_.instances.add({"trial force on " + frame.name, InstanceId(0), location})};
+    const auto twin_of = [&](VarId id) {
+      return model_.variables.add({.name = "trial " + model_.variables[id].name,
+                                   .generated = true,
+                                   .owner = origin.instance,
+                                   .location = location});
+    };
+    const auto connect = [&](const std::vector<VarId>& potentials) {
+      std::vector<VarId> twins;
+      for (const VarId id : potentials) {
+        twins.push_back(twin_of(id));
+        model_.equations.push_back(
+            {graph_.variable(twins.back()), graph_.variable(id), {location, InstanceId(0)}, EquationKind::Potential});
       }
-      return;
+      return twins;
+    };
+    OverconstrainedConnector source{"trial " + frame.name, origin.instance, connect(frame.overconstrained),
+                                    connect(frame.potentials)};
+    for (const VarId flow : frame.flows) {
+      source.flows.push_back(twin_of(flow));
+      const Expr taken = graph_.variable(source.flows.back());
+      const Expr force = probes_.add(model_, origin);
+      model_.equations.push_back({taken, graph_.neg(force), origin});
+      add_to_sum(flow, taken);
     }
+    model_.connections.push_back({index, static_cast<uint32_t>(model_.connectors.size())});
+    model_.connectors.push_back(std::move(source));
+
+    const size_t position = watch(frame.potentials);
+    const size_t axes = watch(frame.overconstrained);
+    for (size_t i = 0; i < 3; ++i) attacks.push_back({Attack::Kind::FrameForce, position, axes + 3 * i});
+    for (size_t i = 0; i < 3; ++i) attacks.push_back({Attack::Kind::FrameTorque, axes + 9 + i});
   }
 
   FlatModel& model_;
+  Graph& graph_;
   std::vector<VarId>& outputs_;
   Probes& probes_;
   std::set<InstanceId> owners_;
-  std::map<std::string, std::vector<VarId>> members_;
-  std::map<VarId, std::pair<const OverconstrainedConnector*, size_t>> frame_of_;
+  std::map<VarId, size_t> sum_of_;  // the first flow equation that holds each variable
 };
 
 double motion_of(const Attack& attack, const Coordinate& coordinate, const Sensitivities& found) {
