@@ -23,7 +23,7 @@ def run_openmodelica(omc: Path, text: str, model: str, names: list[str]) -> Sign
         (folder / "emitted.mo").write_text(text, "utf-8")
         (folder / "run.mos").write_text(
             f'loadFile("emitted.mo"); simulate({model}, tolerance={TOLERANCE}, outputFormat="csv", '
-            f'fileNamePrefix="run", variableFilter="{wanted}", simflags="-noEventEmit"); getErrorString();')
+            f'fileNamePrefix="run", variableFilter="{wanted}"); getErrorString();')
         environment = {**os.environ, "HOME": scratch, "PATH": f"{omc.parent}{os.pathsep}{os.environ['PATH']}"}
         log = subprocess.run([omc, "run.mos"], cwd=folder, env=environment, capture_output=True, text=True).stdout
         if "simulation finished successfully" not in log:
