@@ -342,7 +342,10 @@ void Connections::write_overconstrained_equations() {
       if (forest_->depths[edge.a] == SpanningForest::kUnreached) {
         throw Error(connection_links_[i].origin.location,
                     fmt::format("'{}' is not connected to a root, such as the world or a body",
-                                tree_.path_of(*nodes_[edge.a].place.member)));
+                                tree_.path_of(*nodes_[edge.a].place.member)),
+                    {{{},
+                      "a massless part between two ball joints can spin idly: give it a body with inertia, make one "
+                      "ball a Universal, or use a SphericalSpherical for the whole rod"}});
       }
       if (forest_->uses[i] == SpanningForest::Use::Tree) return equations_.equate(a, b, EquationKind::Potential);
       const Value residues =

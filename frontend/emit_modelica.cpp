@@ -46,12 +46,15 @@ std::string emit_modelica(Sources& sources, const ModelRequest& request) {
   frontend::Library library(sources, request);
   PassTimes unused;
   const FlatModel model = frontend::flatten_class(library, request, unused);
-  std::string text;
-  for (const FileId package : library.bundled_in_use()) text += ending_in_newline(sources[package].text) + "\n";
+  const auto with_packages = [&](const std::string& own) {
+    std::string text;
+    for (const FileId package : library.bundled_behind(own)) text += ending_in_newline(sources[package].text) + "\n";
+    return text + ending_in_newline(own);
+  };
 
   const syntax::File& file = library.user_file();
   if (file.classes.empty() || !file.within.parts.empty()) {  // it stays in its library, which the other tool must load
-    return text + extension(model, model.name.substr(model.name.rfind('.') + 1), "." + model.name, request);
+    return with_packages(extension(model, model.name.substr(model.name.rfind('.') + 1), "." + model.name, request));
   }
   std::string own = sources[file.classes[0]->location.file].text;
   if (!request.settings.empty()) {  // the settings become modifiers, and the model that has them takes the name
@@ -65,7 +68,7 @@ std::string emit_modelica(Sources& sources, const ModelRequest& request) {
     }
     own = ending_in_newline(own) + "\n" + extension(model, model.name, base, request);
   }
-  return text + ending_in_newline(own.substr(file.start));
+  return with_packages(own.substr(file.start));
 }
 
 }  // namespace assur

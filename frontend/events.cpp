@@ -56,25 +56,31 @@ std::optional<Value> Interpreter::event_builtin(Symbol name, const Expression& c
       known_integer(*given[0], "the order of smoothness");
       return evaluate(*given[1]);
     }
-    case "delay"_s: {
-      const Operands given = operands(call, 2, {{}, {}, {}});
-      const Expression& bound = *given[given[2] != nullptr ? 2 : 1];
-      const Value longest = number(bound);
-      if (longest.variability > Variability::Parameter || !longest.is_scalar()) {
-        throw Error(bound.location, "the longest delay must be a scalar parameter");
-      }
-      const Value shift = number(*given[1]);
-      if (!shift.is_scalar()) throw Error(given[1]->location, "the delay must be a scalar");
-      add_check(graph_.make(Op::And, graph_.make(Op::LessEqual, Graph::kZero, shift.cell()),
-                            graph_.make(Op::LessEqual, shift.cell(), longest.cell())),
-                Check::Action::Fail, {{"the delay must lie between 0 and its maximum"}}, given[1]->location);
-      Value value = number(*given[0]);
-      if (value.variability <= Variability::Parameter || shift.cell() == Graph::kZero) return value;
-      refuse(call.location, "'delay'");
-    }
+    case "delay"_s:
+      return delayed(call);
     default:
       return {};
   }
+}
+
+Value Interpreter::delayed(const Expression& call) {
+  const Operands given = operands(call, 2, {{}, {}, {}});
+  const Expression& bound = *given[given[2] != nullptr ? 2 : 1];
+  const Value longest = number(bound);
+  if (longest.variability > Variability::Parameter || !longest.is_scalar()) {
+    throw Error(bound.location, "the longest delay must be a scalar parameter");
+  }
+  const Value shift = number(*given[1]);
+  if (!shift.is_scalar()) throw Error(given[1]->location, "the delay must be a scalar");
+  add_check(graph_.make(Op::And, graph_.make(Op::LessEqual, Graph::kZero, shift.cell()),
+                        graph_.make(Op::LessEqual, shift.cell(), longest.cell())),
+            Check::Action::Fail, {{"the delay must lie between 0 and its maximum"}}, given[1]->location);
+  Value value = number(*given[0]);
+  if (value.variability <= Variability::Parameter || shift.cell() == Graph::kZero) return value;
+  for (Expr& cell : value.cells) cell = graph_.make(Op::Delay, cell, shift.cell());
+  value.kind = Kind::Real;
+  value.variability = Variability::Continuous;
+  return value;
 }
 
 Value Interpreter::previous(const Expression& variable, Symbol name) {

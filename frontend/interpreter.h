@@ -327,6 +327,7 @@ class Interpreter {
   std::optional<Value> event_builtin(Symbol name, const Expression& call);
   Value previous(const Expression& variable, Symbol name);
   Value sample(const Expression& call);
+  Value delayed(const Expression& call);
   Expr generated(std::string_view prefix, Type type);
   void assertion(const Expression& call);
   void reinit(const Expression& call);

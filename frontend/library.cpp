@@ -210,11 +210,27 @@ const Element& Library::load(const Element& stored) {
   if (store.loaded != nullptr) return *store.loaded;
   const FileId file = store.bundled.empty() ? read(store.folder ? store.path / "package.mo" : store.path, true)
                                             : sources_.add({store.path.string(), std::string(store.bundled), true});
-  if (store.path.parent_path() == "<library>") bundled_in_use_.push_back(file);
+
   for (const Element* found : parse_file(sources_, file, symbols_, arena_).classes) {
     if (found->name == stored.name) return *(store.loaded = store.folder ? with_folder(*found, store.path) : found);
   }
   throw Error({file, 0}, fmt::format("this file should hold the class '{}'", symbols_[stored.name]));
+}
+
+// By text, as other tools also look up what Assur never needs, such as the class of a removed component.
+std::vector<FileId> Library::bundled_behind(std::string_view text) {
+  std::vector<FileId> files;
+  for (size_t searched = 0; searched <= files.size(); ++searched) {
+    if (searched > 0) text = sources_[files[searched - 1]].text;
+    for (const BundledFile& package : bundled_library()) {
+      const Element& element = *top_.elements[top_.find(symbols_.intern(package.name))->position];
+      if (element.kind != Element::Kind::Stored || stores_[element.store].bundled.empty()) continue;  // hidden
+      if (text.find(package.name) == std::string_view::npos) continue;
+      const FileId file = load(element).location.file;
+      if (std::ranges::find(files, file) == files.end()) files.push_back(file);
+    }
+  }
+  return files;
 }
 
 const syntax::Modification& Library::setting(const std::string& text) {

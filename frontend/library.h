@@ -28,8 +28,8 @@ class Library {
 
   // The file that the request names. It has no classes if the request names a class.
   const syntax::File& user_file() const { return user_file_; }
-  // The bundled packages that have been read.
-  const std::vector<FileId>& bundled_in_use() const { return bundled_in_use_; }
+  // The bundled packages that the text mentions, and those that they mention.
+  std::vector<FileId> bundled_behind(std::string_view text);
 
   // The class that a Stored element stands for.
   const syntax::Element& load(const syntax::Element& stored);
@@ -63,7 +63,6 @@ class Library {
   syntax::Class externals_;
   syntax::File user_file_;
   std::deque<Store> stores_;
-  std::vector<FileId> bundled_in_use_;
 };
 
 }  // namespace assur::frontend

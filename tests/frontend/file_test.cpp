@@ -82,6 +82,13 @@ TEST_CASE("the exported file holds the packages in use, and flattens to the same
   CHECK((again.model().name == "M" && again.value("c.y") == 5 && again.model().experiment.stop_time == 3));
 }
 
+TEST_CASE("the exported file holds the classes of removed components too") {
+  const Scratch folder;
+  Sources sources;
+  const std::string file = folder.write("m.mdl", "model M Rotational.Components.Fixed unused if false; end M;");
+  CHECK(emit_modelica(sources, {.model = file}).find("package Rotational") != std::string::npos);
+}
+
 TEST_CASE("the flat model prints its variables and equations") {
   const std::string text =
       emit_flat(Flat("Real x(start = 1, fixed = true) \"A \\\"b\\\"\"; equation der(x) = -x;").model());
