@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "core/diagnostic.h"
+#include "runtime/output_file.h"
 
 namespace assur {
 namespace {
@@ -33,7 +34,7 @@ char* write_number(char* out, double value) { return fmt::format_to(out, FMT_COM
 
 CsvWriter::CsvWriter(std::string path, std::span<const std::string> names)
     : path_(std::move(path)),
-      file_(path_ == "-" ? stdout : std::fopen(path_.c_str(), "wb"), path_ == "-" ? std::fflush : std::fclose) {
+      file_(path_ == "-" ? stdout : open_for_overwriting(path_), path_ == "-" ? std::fflush : std::fclose) {
   if (!file_) fail();
   std::string header = "time";
   for (const std::string& name : names) header += ',' + quoted(name);

@@ -17,6 +17,7 @@ namespace {
 
 std::string written(const std::vector<std::string>& names, const std::function<void(CsvWriter&)>& write) {
   const auto path = std::filesystem::temp_directory_path() / ("assur-" + std::to_string(std::random_device()()));
+  std::ofstream(path) << std::string(1000, '#');  // an older result, which must go
   {
     CsvWriter writer(path, names);
     write(writer);
