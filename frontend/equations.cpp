@@ -257,8 +257,7 @@ std::vector<Origin> Equations::not_discrete() const {
   };
   const auto finish = [&](Expr e) {
     const VarId id = graph.variable_of(e);
-    continuous[e] = graph.op(e) == Op::Time || graph.op(e) == Op::Delay ||
-                    (id && model_.variables[id].variability == Variability::Continuous) ||
+    continuous[e] = graph.op(e) == Op::Time || (id && model_.variables[id].variability == Variability::Continuous) ||
                     std::ranges::any_of(graph.operands(e), [&](Expr operand) { return continuous.at(operand); });
   };
   std::vector<Origin> result;

@@ -77,10 +77,7 @@ Value Interpreter::delayed(const Expression& call) {
             Check::Action::Fail, {{"the delay must lie between 0 and its maximum"}}, given[1]->location);
   Value value = number(*given[0]);
   if (value.variability <= Variability::Parameter || shift.cell() == Graph::kZero) return value;
-  for (Expr& cell : value.cells) cell = graph_.make(Op::Delay, cell, shift.cell());
-  value.kind = Kind::Real;
-  value.variability = Variability::Continuous;
-  return value;
+  refuse(call.location, "'delay'");
 }
 
 Value Interpreter::previous(const Expression& variable, Symbol name) {

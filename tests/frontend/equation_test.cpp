@@ -64,13 +64,6 @@ TEST_CASE("sample skips the ticks before the start time") {
   CHECK(flat.value("tick", {{"pre(" + counter + ")", 3}, {"time", 6.5}}) == 1);
 }
 
-TEST_CASE("delay is an operation, whose time must stay below its maximum") {
-  const Flat flat("Real x[2] = delay({time, 2*time}, 0.5), y = delay(time, time, 3), z = delay(time, 0);");
-  CHECK(flat.count(Op::Delay) == 3);
-  CHECK(flat.value(flat.model().checks.at(0).holds, {{"time", 4}}) == 0);
-  check_error("Real x = delay(time, time);", "must be a scalar parameter");
-}
-
 TEST_CASE("an unbound input is held at its start value, and the experiment is read") {
   const Flat flat(
       "input Real u(start = 3); annotation(Icon(graphics = {Text(s = \")\")}), experiment(StopTime = 2*3, __Tool = "
