@@ -47,9 +47,11 @@ struct Linearization {
   Rows b;
   Rows c;
   Rows d;
-  std::vector<Mode> modes;              // slowest first
-  std::vector<Coordinate> coordinates;  // empty unless they account for every state
+  std::vector<Mode> modes;  // slowest first
+  std::vector<Coordinate> coordinates;
   std::optional<SecondOrderForm> second_order;
+
+  bool all_states_pair_off() const { return 2 * coordinates.size() == states.size(); }
 };
 
 }  // namespace assur

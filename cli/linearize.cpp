@@ -84,6 +84,14 @@ std::vector<size_t> moving_states(const Sensitivities& found) {
   return moving;
 }
 
+// The positions, if with their velocities they are all the states.
+std::vector<size_t> shown_in_shapes(const Linearization& linear) {
+  std::vector<size_t> shown(linear.all_states_pair_off() ? linear.coordinates.size() : linear.states.size());
+  for (size_t i = 0; i < shown.size(); ++i)
+    shown[i] = linear.all_states_pair_off() ? linear.coordinates[i].position : i;
+  return shown;
+}
+
 Linearization linearize(Sources& sources, const Options& options) {
   Stopwatch watch;
   std::vector<VarId> inputs;
@@ -115,8 +123,8 @@ Linearization linearize(Sources& sources, const Options& options) {
     linear.d.assign(rates.size(), std::vector<double>(inputs.size()));
     for (size_t i = 0; i < rates.size(); ++i) linear.c[i][i] = 1;
   }
-  linear.modes = find_modes(linear.a, linear.coordinates);
-  if (!linear.coordinates.empty()) linear.second_order = find_second_order_form(sources, options, linear);
+  linear.modes = find_modes(linear.a, shown_in_shapes(linear));
+  linear.second_order = find_second_order_form(sources, options, linear);
   write_stats(options.stats_path, {.compile_seconds = model.compile_seconds(),
                                    .simulate_seconds = watch.lap() - model.compile_seconds(),
                                    .counts = {.states = rates.size()},
@@ -145,9 +153,7 @@ std::string matrix_text(const std::string& title, const Rows& matrix, const Name
 // The few largest parts of a shape.
 std::string shape_text(const Linearization& linear, const Mode& mode) {
   constexpr size_t kMostParts = 4;
-  std::vector<size_t> parts;
-  for (const Coordinate& coordinate : linear.coordinates) parts.push_back(coordinate.position);
-  for (size_t i = 0; i < linear.states.size() && linear.coordinates.empty(); ++i) parts.push_back(i);
+  std::vector<size_t> parts = shown_in_shapes(linear);
   std::erase_if(parts, [&](size_t i) { return std::abs(mode.shape[i]) < 1e-3; });
   std::ranges::stable_sort(parts, std::greater(), [&](size_t i) { return std::abs(mode.shape[i]); });
   Names words;
@@ -189,7 +195,8 @@ std::string linearization_text(const Linearization& linear) {
   if (const auto& form = linear.second_order) {
     Names positions;
     for (const Coordinate& coordinate : linear.coordinates) positions.push_back(linear.states[coordinate.position]);
-    text += fmt::format("\nIn second-order form, whose rows are {}\n", form->basis);
+    text += fmt::format("\nIn second-order form, whose rows are {}{}\n", form->basis,
+                        linear.all_states_pair_off() ? "" : ", with the other states held");
     text += matrix_text("Mass", form->mass, positions, positions);
     text += matrix_text("Damping", form->damping, positions, positions);
     text += matrix_text("Stiffness", form->stiffness, positions, positions);

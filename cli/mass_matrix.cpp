@@ -136,6 +136,19 @@ double motion_of(const Attack& attack, const Coordinate& coordinate, const Sensi
   return along;
 }
 
+// A filter or a controller may have further states, but the mechanism may not.
+bool moves_with_other_states(const Sensitivities& found) {
+  std::vector<bool> paired(found.states.size());
+  for (const Coordinate& coordinate : found.coordinates)
+    paired[coordinate.position] = paired[coordinate.velocity] = true;
+  for (const std::vector<double>& row : found.of_outputs) {
+    for (size_t state = 0; state < paired.size(); ++state) {
+      if (!paired[state] && row[state] != 0) return true;
+    }
+  }
+  return false;
+}
+
 Rows accelerations_of(const Sensitivities& found) {
   Rows rows;
   for (const Coordinate& coordinate : found.coordinates) {
@@ -168,7 +181,7 @@ std::optional<Rows> mass_at_connectors(Sources& sources, const Options& options,
   const auto found = try_probing(sources, options, linear, [&](FlatModel& model, auto& outputs, Probes& probes) {
     attacks = TrialForces(model, outputs, probes, names_of(linear, &Coordinate::position)).attacks;
   });
-  if (!found) return std::nullopt;
+  if (!found || moves_with_other_states(*found)) return std::nullopt;
   Rows motions;
   for (const Attack& attack : attacks) {
     std::vector<double>& row = motions.emplace_back();
@@ -200,12 +213,15 @@ std::optional<Rows> mass_as_written(Sources& sources, const Options& options, co
 
 }  // namespace
 
-SecondOrderForm find_second_order_form(Sources& sources, const Options& options, const Linearization& linear) {
+std::optional<SecondOrderForm> find_second_order_form(Sources& sources, const Options& options,
+                                                      const Linearization& linear) {
+  if (linear.coordinates.empty()) return std::nullopt;
   Options plain = options;
   plain.variables.clear();
   if (const auto mass = mass_at_connectors(sources, plain, linear)) {
     return second_order_form(linear, mass, "generalised forces");
   }
+  if (!linear.all_states_pair_off()) return std::nullopt;
   const auto mass = mass_as_written(sources, plain, linear);
   return second_order_form(linear, mass, mass ? "the equations as written" : "accelerations");
 }

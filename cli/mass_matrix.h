@@ -1,4 +1,4 @@
-// The mass, damping and stiffness matrices of a model whose states are positions and their velocities.
+// The mass, damping and stiffness matrices of a model with positions and their velocities among its states.
 #pragma once
 
 #include "cli/linearization.h"
@@ -7,6 +7,7 @@
 namespace assur {
 
 // Reduces the model again, with trial forces in it.
-SecondOrderForm find_second_order_form(Sources& sources, const Options& options, const Linearization& linear);
+std::optional<SecondOrderForm> find_second_order_form(Sources& sources, const Options& options,
+                                                      const Linearization& linear);
 
 }  // namespace assur

@@ -56,12 +56,12 @@ std::complex<double> tidy(std::complex<double> z) {
   return {part(z.real()), part(z.imag())};
 }
 
-void normalise(std::vector<std::complex<double>>& shape, std::span<const Coordinate> coordinates) {
+void normalise(std::vector<std::complex<double>>& shape, std::span<const size_t> shown) {
   std::complex<double> largest;
   const auto consider = [&](std::complex<double> z) {
     if (std::abs(z) > std::abs(largest) * (1 + kConsistent)) largest = z;
   };
-  for (const Coordinate& coordinate : coordinates) consider(shape[coordinate.position]);
+  for (const size_t state : shown) consider(shape[state]);
   if (largest == 0.0) std::ranges::for_each(shape, consider);
   for (auto& entry : shape) entry = tidy(entry / largest);
 }
@@ -80,7 +80,7 @@ std::optional<MatrixXd> inverse_if_definite(const MatrixXd& matrix) {
 
 }  // namespace
 
-std::vector<Mode> find_modes(const Rows& a, std::span<const Coordinate> coordinates) {
+std::vector<Mode> find_modes(const Rows& a, std::span<const size_t> shown) {
   if (a.empty()) return {};
   MatrixXd matrix = matrix_of(a);
   const std::vector<double> scales = balance(matrix);
@@ -96,7 +96,7 @@ std::vector<Mode> find_modes(const Rows& a, std::span<const Coordinate> coordina
     for (Index i = 0; i < matrix.rows(); ++i) {
       mode.shape.push_back(scales[i] * std::complex(vectors(i, j), value.imag() > 0 ? vectors(i, j + 1) : 0));
     }
-    normalise(mode.shape, coordinates);
+    normalise(mode.shape, shown);
   }
   std::ranges::stable_sort(modes, {}, &Mode::angular_frequency);
   return modes;

@@ -7,8 +7,8 @@
 
 namespace assur {
 
-// Throws Error if the eigenvalues do not converge.
-std::vector<Mode> find_modes(const Rows& a, std::span<const Coordinate> coordinates);
+// In each shape, the largest of the `shown` states is 1. Throws Error if the eigenvalues do not converge.
+std::vector<Mode> find_modes(const Rows& a, std::span<const size_t> shown);
 
 // Each takes the accelerations (rows) that some forces (columns) cause. It gives nothing unless a symmetric, positive
 // definite mass matrix explains them.

@@ -149,6 +149,10 @@ void add_commands(CLI::App& app, Options& options) {
 void check_output(const Options& options) {
   const std::string& path = options.output_path;
   if (path == "-" && options.stats_path == "-") throw UsageError("-o and --stats cannot both print");
+  if (options.emit != Stage::None && options.json) throw UsageError("--emit prints text, so it cannot go with --json");
+  if ((options.emit == Stage::Flat || options.emit == Stage::Modelica) && !options.stats_path.empty()) {
+    throw UsageError("--emit flat and --emit modelica stop before there is anything for --stats");
+  }
   if (path.empty() || path == "-") return;
   const std::string extension = extension_of(path);
   if (extension == ".html" || extension == ".fmu") {

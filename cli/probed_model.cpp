@@ -26,7 +26,7 @@ std::vector<Coordinate> pair_states(const Graph& graph, const Kernel& derivative
     paired[position] = paired[velocity] = true;
     coordinates.push_back({position, velocity});
   }
-  return 2 * coordinates.size() == n ? coordinates : std::vector<Coordinate>();
+  return coordinates;
 }
 
 // The values, and then their derivatives along the seeds: one for each state, then one for each probe.

@@ -26,12 +26,10 @@ ReducedModel::ReducedModel(Sources& sources, const Options& options, Selection s
   settings_ = choose_settings(options);
   outputs_ = selection.apply(flat_);
   if (edit) edit(flat_, outputs_);
-  reduction_.emplace(sources, flat_,
-                     ReductionOptions{.loops = options.loops,
-                                      .outputs = outputs_,
-                                      .start_time = start_time(),
-                                      .steady = options.steady,
-                                      .solver = solve_with_kinsol});
+  reduction_.emplace(
+      sources, flat_,
+      ReductionOptions{
+          .loops = options.loops, .outputs = outputs_, .start_time = start_time(), .solver = solve_with_kinsol});
   for (const auto& [pass, seconds] : reduction_->times().entries) {
     times_.add(pass, seconds);
     if (pass == "initialise") initialise_seconds_ = seconds;
@@ -49,7 +47,7 @@ Settings ReducedModel::choose_settings(const Options& options) const {
   constexpr double kDefaultIntervals = 500;
   constexpr double kMostRows = 1e10;
   const Experiment& experiment = flat_.experiment;
-  Settings settings{.solver = options.solver, .event_rows = !options.no_event_rows};
+  Settings settings{.solver = options.solver, .event_rows = !options.no_event_rows, .steady = options.steady};
   settings.stop_time = options.stop_time.value_or(experiment.stop_time.value_or(start_time() + 1));
   const double length = settings.stop_time - start_time();
   settings.interval =

@@ -175,16 +175,29 @@ Diagnostic Simulator::explain(const RunFailure& failure) const {
     return blame(model_.sources(), flat.instances, origin,
                  fmt::format("{}: a condition here keeps switching", failure.what()));
   }
+  if (failure.kind == Kind::NoSteadyState) {
+    std::vector<std::string> rates;
+    for (const auto& [state, rate] : failure.imbalances) {
+      rates.push_back(fmt::format("der({}) stays at {:.3g}", program().state_names.at(state), rate));
+    }
+    if (rates.empty()) return {flat.location, failure.what()};
+    const auto& [worst, rate] = failure.imbalances.front();
+    return blame_state(worst, fmt::format("{}: {}", failure.what(), list_in_words(rates)));
+  }
   if (auto cause = reduction.explain_failure(program(), failure.point)) return *std::move(cause);
   if (failure.kind != Kind::SolverStuck || failure.index >= program().state_names.size()) {
     return {flat.location, failure.what()};
   }
-  const std::string& name = program().state_names[failure.index];
-  const std::string message = fmt::format("{}; the largest error is in {}, which has reached {:.6g}", failure.what(),
-                                          name, failure.point.states.at(failure.index));
-  const auto state = std::ranges::find(flat.variables, name, &Variable::name);
-  if (state == flat.variables.end() || !state->location) return {flat.location, message};
-  return blame(model_.sources(), flat.instances, {state->location, state->owner}, message);
+  return blame_state(failure.index,
+                     fmt::format("{}; the largest error is in {}, which has reached {:.6g}", failure.what(),
+                                 program().state_names[failure.index], failure.point.states.at(failure.index)));
+}
+
+Diagnostic Simulator::blame_state(size_t state, std::string message) const {
+  const FlatModel& flat = model_.flat();
+  const auto found = std::ranges::find(flat.variables, program().state_names[state], &Variable::name);
+  if (found == flat.variables.end() || !found->location) return {flat.location, std::move(message)};
+  return blame(model_.sources(), flat.instances, {found->location, found->owner}, std::move(message));
 }
 
 }  // namespace assur

@@ -63,6 +63,7 @@ class Simulator {
   CompiledKernel residual_of(Compiled& compiled);
   void charge(std::string_view pass, Stopwatch& watch);
   Diagnostic explain(const RunFailure& failure) const;
+  Diagnostic blame_state(size_t state, std::string message) const;
 
   ReducedModel& model_;
   std::optional<Jit> jit_;

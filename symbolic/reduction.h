@@ -20,7 +20,6 @@ struct ReductionOptions {
   LoopMode loops = LoopMode::Analytic;
   std::vector<VarId> outputs;  // none means the first states
   double start_time = 0;
-  bool steady = false;
   NonlinearSolver solver;  // for initialisation
 };
 

@@ -104,6 +104,10 @@ class Linearize(CommandTest):
     def test_mass_through_a_gear(self) -> None:
         self.assert_close(list(self.second_order(GEARED, ["motor.phi"]).values()), [[[2 + 45 / 9]], [[0]], [[18 / 9]]])
 
+    def test_a_filter_beside_the_mechanism_is_held(self) -> None:
+        filtered = GEARED.replace("equation", "Real y(fixed = true);\nequation der(y) = der(load.w) - y;")
+        self.assert_close(list(self.second_order(filtered, ["motor.phi"]).values()), [[[7]], [[0]], [[2]]])
+
     def test_mass_of_a_double_pendulum(self) -> None:
         form = self.second_order(DOUBLE_PENDULUM, ["upper.phi", "lower.phi"])
         self.assert_close(form["mass"], [[27.5, 9.5], [9.5, 3.5]])

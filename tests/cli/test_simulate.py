@@ -112,6 +112,11 @@ class Failures(CommandTest):
         self.assur("simulate", model, "-o", "out.mat", status=1)
         self.assertEqual(read_mat4((self.folder / "out.mat").read_bytes())["data_2"][-1], (1, 0))
 
+    def test_without_a_steady_state_the_restless_state_is_named(self) -> None:
+        model = self.write("drift.mdl", "model Drift\n  Real x(fixed = true);\nequation der(x) = 2; end Drift;")
+        self.assertRegex(self.assur("simulate", model, "--steady", status=1).stderr,
+                         r"drift.mdl:2:.*der\(x\) stays at 2")
+
     def test_an_output_never_overwrites_an_input_or_another_output(self) -> None:
         source = self.read("decay.mdl")
         (self.folder / "link.csv").symlink_to("decay.mdl")
