@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
 #include <limits>
 #include <type_traits>
 #include <utility>
@@ -70,52 +71,131 @@ void solve(Size n, const double* a, double* x) {
   }
 }
 
-// Newton's method, damped by Deuflhard's natural monotonicity test in its simplest form: a step is kept if the
-// correction after it is smaller than the one before. That needs no scale for the residuals.
-template <class Size>
-bool advance(Size n, double* buffer) {
-  constexpr double kConverged = 1e-8;  // the error left is about its square
-  constexpr double kNoise = 1e-6;      // below it, a correction that will not shrink is rounding
-  constexpr double kMostRounds = 100;
-  const NewtonBuffer at{n};
-  double* x = buffer + at.x();
-  const double* nominal = buffer + at.nominal();
-  double* correction = buffer + at.residual();
-  double* base = buffer + at.internal();
-  double* direction = base + n;
-  double& rounds = direction[n];
-  double& last_size = direction[n + 1];
-  double& damping = direction[n + 2];
+// What an iteration remembers besides its vectors. It lives in a buffer of doubles.
+enum Memo : uint8_t { Rounds, Restarts, StepSize, Damping, ShortOf, PastRoot, MemoCount };
 
-  if (std::all_of(correction, correction + n, [](double r) { return r == 0; })) return false;
-  factor(n, buffer + at.jacobian());
-  solve(n, buffer + at.jacobian(), correction);
-  double size = 0;
-  for (size_t i = 0; i < n; ++i) {
-    size += std::abs(correction[i]) / (nominal[i] + std::abs(rounds == 0 ? x[i] : base[i]));
+// Newton's method with Deuflhard's natural monotonicity test: a step is good if the last Jacobian asks for a smaller
+// correction after it than before. That needs no scale for the residuals. A step that has passed the root is
+// bisected, which finds even the narrow linear range of a saturating amplifier.
+template <class Size>
+class Newton {
+ public:
+  Newton(Size n, double* buffer)
+      : n_(n),
+        x_(buffer),
+        nominal_(x_ + n),
+        residual_(buffer + 2 * n),
+        jacobian_(residual_ + n),
+        factors_(buffer + NewtonBuffer{n}.internal()),
+        guess_(factors_ + lu_buffer_size(n)),
+        base_(guess_ + n),
+        step_(base_ + n),
+        next_(step_ + n),
+        memo_(next_ + n) {}
+
+  void begin() {
+    std::copy_n(x_, n_, guess_);
+    std::fill_n(memo_, MemoCount, 0);
   }
-  // A full step that gains little ground is still kept: exponentials are descended that way.
-  const bool improved = size < last_size * (damping == 1 ? 1.001 : 1);
-  if (size < kConverged || (size < kNoise && size > 0.9 * last_size)) {
-    for (size_t i = 0; i < n; ++i) x[i] -= correction[i];
+
+  bool advance() {
+    constexpr double kMostRounds = 300;
+    if (std::all_of(residual_, residual_ + n_, [](double r) { return r == 0; })) return false;
+    if (++memo_[Rounds] == 1) return take_step();
+    if (memo_[Rounds] > kMostRounds) return restart();
+
+    std::copy_n(residual_, n_, next_);
+    solve(n_, factors_, next_);
+    const double before = memo_[StepSize];
+    const double after = product(next_, next_);
+    const double ahead = product(next_, step_) / before;
+    double& damping = memo_[Damping];
+    if (damping == 1 && after < kConverged && after * after < kConverged * kConverged * before) return finish(next_);
+    const bool bracketed = memo_[PastRoot] > 0;
+    const bool good = bracketed ? std::abs(ahead) < 0.3 || memo_[PastRoot] - memo_[ShortOf] < 1e-12 * damping
+                                : after < (1 - damping / 4) * before;
+    if (good && std::isfinite(after)) return take_step();
+    if (before < kNoise && after < kNoise) return false;
+    if (!(ahead >= 0) || bracketed) {
+      memo_[ahead >= 0 ? ShortOf : PastRoot] = damping;
+      damping = (memo_[ShortOf] + memo_[PastRoot]) / 2;
+    } else if ((damping /= 4) < 1e-4) {
+      return restart();
+    }
+    return try_damping();
+  }
+
+ private:
+  // Squared relative sizes of a correction. The error left after one is about its square.
+  static constexpr double kConverged = 1e-16;
+  static constexpr double kNoise = 1e-12;
+
+  double product(const double* a, const double* b) const {
+    double sum = 0;
+    for (size_t i = 0; i < n_; ++i) {
+      const double scale = std::abs(base_[i]) + 0.1 * std::abs(nominal_[i]);
+      sum += a[i] * b[i] / (scale * scale);
+    }
+    return sum;
+  }
+
+  bool may_jump() const { return nominal_[0] < 0; }
+
+  bool finish(const double* correction) {
+    for (size_t i = 0; i < n_; ++i) x_[i] -= correction[i];
     return false;
   }
-  if (++rounds > kMostRounds || (!improved && rounds == 1)) {
-    std::fill_n(x, n, std::numeric_limits<double>::quiet_NaN());
-    return false;
+
+  bool take_step() {
+    std::copy_n(jacobian_, n_ * n_, factors_);
+    factor(n_, factors_);
+    std::copy_n(residual_, n_, step_);
+    solve(n_, factors_, step_);
+    std::copy_n(x_, n_, base_);
+    memo_[StepSize] = product(step_, step_);
+    if (!std::isfinite(memo_[StepSize])) return restart();
+    if (memo_[StepSize] < kConverged) return finish(step_);
+    double longest = 1;
+    for (size_t i = 0; i < n_ && !may_jump(); ++i) longest = std::max(longest, std::abs(step_[i]) / nominal_[i]);
+    memo_[Damping] = 1 / longest;
+    memo_[ShortOf] = memo_[PastRoot] = 0;
+    return try_damping();
   }
-  if (improved || (damping < 1e-2 && std::isfinite(size))) {
-    std::copy_n(x, n, base);
-    std::copy_n(correction, n, direction);
-    last_size = 0;
-    for (size_t i = 0; i < n; ++i) last_size += std::abs(correction[i]) / (nominal[i] + std::abs(x[i]));
-    damping = std::min(1.0, 2 / last_size * static_cast<double>(n) * rounds);
-  } else {
-    damping /= 2;
+
+  bool try_damping() {
+    for (size_t i = 0; i < n_; ++i) x_[i] = base_[i] - memo_[Damping] * step_[i];
+    return true;
   }
-  for (size_t i = 0; i < n; ++i) x[i] = base[i] - damping * direction[i];
-  return true;
-}
+
+  // From further and further away, on alternate sides.
+  bool restart() {
+    constexpr int kMostRestarts = 16;
+    const int count = static_cast<int>(memo_[Restarts]++);
+    if (!may_jump() || count == kMostRestarts) {
+      std::fill_n(x_, n_, std::numeric_limits<double>::quiet_NaN());
+      return false;
+    }
+    for (size_t i = 0; i < n_; ++i) {
+      const double side = (count + count / 2 * i) % 2 == 0 ? -1 : 1;
+      x_[i] = guess_[i] +
+              std::copysign(std::abs(guess_[i]) - nominal_[i], guess_[i]) * side * std::ldexp(1, count / 2 * 2 - 1);
+    }
+    memo_[Rounds] = 0;
+    return true;
+  }
+
+  Size n_;
+  double* x_;
+  const double* nominal_;
+  double* residual_;
+  double* jacobian_;
+  double* factors_;
+  double* guess_;
+  double* base_;
+  double* step_;
+  double* next_;
+  double* memo_;
+};
 
 }  // namespace
 
@@ -140,15 +220,10 @@ void lu_solve_transposed(size_t n, const double* buffer, double* right) {
   for (size_t i = n; i-- > 0;) std::swap(right[i], right[static_cast<ptrdiff_t>(swaps[i])]);
 }
 
-void newton_begin(size_t n, double* buffer) {
-  double* scalars = buffer + NewtonBuffer{n}.internal() + 2 * n;
-  scalars[0] = 0;
-  scalars[1] = std::numeric_limits<double>::infinity();
-  scalars[2] = 1;
-}
+void newton_begin(size_t n, double* buffer) { Newton(n, buffer).begin(); }
 
 bool newton_advance(size_t n, double* buffer) {
-  return with_size(n, [&](auto size) { return advance(size, buffer); });
+  return with_size(n, [&](auto size) { return Newton(size, buffer).advance(); });
 }
 
 }  // namespace assur

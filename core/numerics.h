@@ -16,7 +16,8 @@ void lu_solve_transposed(size_t n, const double* buffer, double* right);
 // Damped Newton iteration, driven by its caller:
 //   write the guess to x and the nominals; newton_begin;
 //   do { write the residuals and the Jacobian at x } while (newton_advance);
-// x is then the root, or NaN.
+// x is then the root, or NaN. Positive nominals bound each step, so that the root stays on its branch. Negative ones
+// let it jump: where no root is near, one further away is sought.
 struct NewtonBuffer {
   size_t n;
 
@@ -24,8 +25,8 @@ struct NewtonBuffer {
   constexpr size_t nominal() const { return n; }
   constexpr size_t residual() const { return 2 * n; }
   constexpr size_t jacobian() const { return 3 * n; }
-  constexpr size_t internal() const { return jacobian() + lu_buffer_size(n); }
-  constexpr size_t size() const { return internal() + 3 * n + 4; }
+  constexpr size_t internal() const { return jacobian() + n * n; }
+  constexpr size_t size() const { return internal() + lu_buffer_size(n) + 4 * n + 6; }
 };
 void newton_begin(size_t n, double* buffer);
 bool newton_advance(size_t n, double* buffer);

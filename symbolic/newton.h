@@ -10,6 +10,6 @@ namespace assur {
 
 // `open` must hold of exactly those parts of the residuals that contain the unknowns.
 BlockSolution solve_by_newton(Context& context, std::span<const Expr> residuals, std::span<const VarId> unknowns,
-                              Openness& open);
+                              Openness& open, bool keeps_branch);
 
 }  // namespace assur

@@ -183,7 +183,7 @@ void Solution::solve(std::vector<Expr> residuals, const std::vector<VarId>& unkn
   if (closed_form) {
     define(unknowns, *closed_form, Method::ClosedForm);
   } else {
-    define(unknowns, solve_by_newton(context_, residuals, unknowns, open_), Method::Newton);
+    define(unknowns, solve_by_newton(context_, residuals, unknowns, open_, false), Method::Newton);
   }
 }
 

@@ -490,7 +490,7 @@ class Planner {
       (*context_)[arc.coordinate].nominal = arc.kind == JointKind::Prismatic ? request_->tree.size : 1;
     }
     Openness open(g, leaves);
-    const BlockSolution solution = solve_by_newton(*context_, iteration_.conditions, unknowns, open);
+    const BlockSolution solution = solve_by_newton(*context_, iteration_.conditions, unknowns, open, true);
     Rewriter rewrite = open_rewriter(g, open);
     for (size_t i = 0; i < leaves.size(); ++i) rewrite.set(leaves[i], solution.values[i]);
     const auto solved = [&](const Sym& s) { return Sym(g, rewrite(s.in(g))); };
