@@ -11,11 +11,11 @@ namespace assur {
 
 std::string_view name_of(Op op) {
   static constexpr std::array kNames = {
-      "constant", "variable", "time",   "initial", "terminal", "state", "memory", "seed",  "bound", "-",     "abs",
-      "sign",     "sqrt",     "exp",    "log",     "sin",      "cos",   "tan",    "asin",  "acos",  "atan",  "sinh",
-      "cosh",     "tanh",     "floor",  "not",     "+",        "-",     "*",      "/",     "^",     "atan2", "min",
-      "max",      "<",        "<=",     "==",      "and",      "or",    "if",     "angle", "der",   "pre",   "event",
-      "tracked",  "homotopy", "lookup", "factor",  "solve",    "root",  "loop",   "result"};
+      "constant", "variable", "time",  "initial", "terminal", "state", "memory", "seed",  "bound", "-",     "abs",
+      "sign",     "sqrt",     "exp",   "log",     "sin",      "cos",   "tan",    "asin",  "acos",  "atan",  "sinh",
+      "cosh",     "tanh",     "floor", "not",     "+",        "-",     "*",      "/",     "^",     "atan2", "min",
+      "max",      "<",        "<=",    "==",      "and",      "or",    "if",     "angle", "der",   "pre",   "event",
+      "tracked",  "homotopy", "delay", "lookup",  "factor",   "solve", "root",   "loop",  "result"};
   static_assert(kNames.size() == static_cast<size_t>(Op::Result) + 1);
   return kNames[static_cast<size_t>(op)];
 }

@@ -30,7 +30,7 @@ struct Range {
 //   residual    each seed less that derivative
 //   tangent     the Jacobian of `derivative` times the seeds
 //   output      the variables asked for
-//   monitor     margins, then checks, then health, then pace
+//   monitor     margins, then checks, then health, then pace, then for each delay its input and its delay time
 //   update      relations, then discrete values, then states, then checks, then the next time event
 //
 // A margin below zero means that a held relation is out of date: an event lies before this point.
@@ -38,6 +38,9 @@ struct Range {
 // Health below zero means that other states should be chosen from here on.
 // Pace is the fastest rate of a quantity that the guesses follow. They stay on their branch if `monitor` and `output`
 // are called in order of time, on one memory, and never more than 1/pace apart.
+//
+// The runtime records each delay's input from `monitor`, and before any kernel call it puts the delayed value into
+// memory. Before the start the input is what memory holds at the start. A delay time changes at events only.
 //
 // `update` computes what the relations, discrete values and states should be, given what memory holds. An event is:
 //   1. update; store the discrete values both as `discrete` and as `previous`;
@@ -49,10 +52,11 @@ struct Layout {
   std::vector<double> nominal;    // of each state
   std::vector<bool> is_velocity;  // of each state: it is the derivative of another
   size_t memory_size = 0;
-  Range relations;  // in memory, like the next four
+  Range relations;  // in memory, like the next five
   Range discrete;
   Range previous;
   Range guesses;
+  Range delayed;
   size_t terminal = 0;  // 1 in the last event of a run
   bool uses_terminal = false;
   size_t margins = 0;

@@ -62,6 +62,7 @@ Differentiator Context::time_differentiator() {
   const auto rule = [this](Expr leaf) {
     if (graph.op(leaf) == Op::Time) return Graph::kOne;
     const VarId v = graph.variable_of(leaf);
+    if (v && role(v) == Role::Delayed) fail(origin(v), "the derivative of a delay is not supported");
     return v && role(v) == Role::Continuous ? graph.variable(make_derivative(v)) : Graph::kZero;
   };
   return {graph, rule, Differentiator::Along::Time};

@@ -17,6 +17,7 @@ enum class Role : uint8_t {
   Parameter,
   Previous,  // pre() of its subject
   Relation,  // the value that an Event holds
+  Delayed,   // the value of a Delay, which the runtime supplies
   Guess,     // the last value of its subject, from which the next is found
   Setting,   // fixed for a phase, at the value that its `start` has when the phase begins
 };

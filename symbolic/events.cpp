@@ -55,8 +55,7 @@ Rewriter solve_discrete(Context& context, const System& system) {
 
 class RelationWatcher {
  public:
-  RelationWatcher(Graph& graph, std::span<const VarId> states, EventExpressions& out)
-      : g_(graph), out_(out), moves_(graph, moving_leaves(graph, states)) {
+  RelationWatcher(Graph& graph, Openness& moves, EventExpressions& out) : g_(graph), out_(out), moves_(moves) {
     out_.next_time = infinity();
   }
 
@@ -84,12 +83,6 @@ class RelationWatcher {
   }
 
  private:
-  static std::vector<Expr> moving_leaves(Graph& graph, std::span<const VarId> states) {
-    std::vector<Expr> leaves{graph.time()};
-    for (const VarId v : states) leaves.push_back(graph.variable(v));
-    return leaves;
-  }
-
   Expr infinity() { return g_.constant(std::numeric_limits<double>::infinity()); }
   Expr time_when(const Affine& form, Expr level) { return g_.div(g_.sub(level, form.rest), form.terms[0].coefficient); }
   Expr reached(Expr moment) { return g_.make(Op::LessEqual, moment, g_.time()); }
@@ -114,7 +107,7 @@ class RelationWatcher {
 
   Graph& g_;
   EventExpressions& out_;
-  Openness moves_;
+  Openness& moves_;
 };
 
 std::vector<Expr> reset_states(Context& context, const System& system, Solution& solution, Rewriter& next,
@@ -145,7 +138,16 @@ std::vector<Expr> reset_states(Context& context, const System& system, Solution&
 EventExpressions solve_events(Context& context, const System& system, Solution& solution, std::span<const VarId> states,
                               std::span<const VarId> held) {
   EventExpressions events;
-  RelationWatcher watcher(context.graph, states, events);
+  std::vector<Expr> moving{context.graph.time()};
+  for (const VarId v : states) moving.push_back(context.graph.variable(v));
+  for (const Delay& delay : system.delays) moving.push_back(context.graph.variable(delay.output));
+  Openness moves(context.graph, moving);
+  for (const Delay& delay : system.delays) {
+    events.delays.insert(events.delays.end(), {solution(delay.input), solution(delay.duration)});
+    if (moves(events.delays.back()))
+      context.fail(delay.origin, "a delay time that varies continuously is not supported");
+  }
+  RelationWatcher watcher(context.graph, moves, events);
   for (const Relation& relation : system.relations)
     watcher.add(relation, solution(relation.left), solution(relation.right));
   Rewriter next = solve_discrete(context, system);

@@ -13,6 +13,7 @@ struct EventExpressions {
   std::vector<Expr> margins;
   std::vector<Origin> margin_origins;
   Expr next_time;
+  std::vector<Expr> delays;    // each one's input and duration
   std::vector<Expr> discrete;  // the next value of each of `held`
   std::vector<Expr> states;    // after any reinit
 };

@@ -38,6 +38,7 @@ Initialisation::Initialisation(Context& context, const System& system, const Dif
   for (const auto* list : {&system.previous, &system.unknowns, &system.discrete, &system.parameters}) {
     unknowns.insert(unknowns.end(), list->begin(), list->end());
   }
+  for (const Delay& delay : system.delays) unknowns.push_back(delay.output);
   solution_.emplace(context, system, choose_equations(differentiations, unknowns, options), unknowns, options);
 
   for (const Relation& relation : system.relations) {
@@ -64,7 +65,7 @@ std::vector<Equation> Initialisation::choose_equations(const Differentiations& d
     if (graph.op(equation.right) == Op::Variable) equation.kind = EquationKind::Plain;
     rows.emplace_back();
     for (const VarId v : finder(equation).solvable) {
-      if (context_.role(v) <= Role::Previous) rows.back().push_back(v.index);
+      if (context_.role(v) <= Role::Previous || context_.role(v) == Role::Delayed) rows.back().push_back(v.index);
     }
     // Taking the highest derivative first leaves the states free for their initial conditions.
     std::ranges::stable_partition(rows.back(), [&](uint32_t v) { return !context_.derivative(VarId(v)); });
@@ -73,6 +74,8 @@ std::vector<Equation> Initialisation::choose_equations(const Differentiations& d
     if (!needed) rows.pop_back();
     return needed;
   };
+  for (const Delay& delay : system_.delays)
+    offer(specialise({graph.variable(delay.output), delay.input, delay.origin}));
   for (const auto* list : {&system_.equations, &system_.discrete_equations, &system_.initial_equations}) {
     for (const Equation& equation : *list) {
       if (!offer(specialise(equation))) redundant_.push_back(equation);

@@ -120,7 +120,7 @@ void StateSpace::build_program() {
 
   // The monitor keeps every guess, since it alone is called in order of time. Keeping one may read another.
   std::vector<Expr> all = derivatives_;
-  for (const auto* part : {&outputs, &monitor, &update}) append(all, *part);
+  for (const auto* part : {&outputs, &events_.delays, &monitor, &update}) append(all, *part);
   std::vector<VarId> guesses;
   Expr pace = Graph::kZero;
   for (std::vector<VarId> found; (found = guesses_in(all)).size() > guesses.size();) {
@@ -130,6 +130,7 @@ void StateSpace::build_program() {
     for (const VarId guess : guesses) all.push_back(solution_(context_.subject(guess)));
   }
   monitor.push_back(pace);
+  append(monitor, events_.delays);
 
   Layout& layout = program_->layout;
   const auto reserve = [&](const std::vector<VarId>& variables) {
@@ -148,6 +149,9 @@ void StateSpace::build_program() {
   layout.discrete = reserve(held_);
   layout.previous = reserve(previous);
   layout.guesses = reserve(guesses);
+  std::vector<VarId> delayed;
+  for (const Delay& delay : system_.delays) delayed.push_back(delay.output);
+  layout.delayed = reserve(delayed);
   layout.terminal = reserve({VarId()}).first;
   reserve(system_.parameters);
   for (size_t i = 0; i < states_.size(); ++i) {

@@ -24,10 +24,17 @@ class OperatorLowering {
   }
 
   std::vector<Relation> relations;
+  std::vector<Delay> delays;
 
  private:
   Expr lower(Expr e, const Origin& origin) {
     const Op op = graph_.op(e);
+    if (op == Op::Delay) {
+      delays.push_back({context_.add("delay" + std::to_string(delays.size() + 1), Role::Delayed), graph_.operand(e, 0),
+                        graph_.operand(e, 1), origin});
+      context_[delays.back().output].location = origin.location;
+      return graph_.variable(delays.back().output);
+    }
     if (op != Op::Der && op != Op::Pre && op != Op::Event) return e;
     const Expr operand = graph_.operand(e, 0);
     if (op == Op::Der) return derivative_(operand);
@@ -113,6 +120,7 @@ System lower(Context& context) {
   OperatorLowering lowering(context, system);
   system.for_each_expression([&](Expr& e, const Origin& origin) { e = lowering(e, origin); });
   system.relations = std::move(lowering.relations);
+  system.delays = std::move(lowering.delays);
   for (VarId v(0); v.index < context.size(); ++v.index) {
     if (context.role(v) == Role::Continuous) system.unknowns.push_back(v);
   }

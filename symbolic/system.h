@@ -19,6 +19,13 @@ struct Relation {
   Origin origin;
 };
 
+struct Delay {
+  VarId output;
+  Expr input;
+  Expr duration;
+  Origin origin;
+};
+
 struct StateReset {
   VarId written;  // as the user named it
   Expr target;    // that variable, as far as it has been substituted
@@ -49,6 +56,7 @@ struct System {
   std::vector<Equation> discrete_equations;
   std::vector<Equation> initial_equations;
   std::vector<Relation> relations;
+  std::vector<Delay> delays;
   std::vector<StateReset> resets;
   std::vector<Check> checks;
   std::vector<Check> initial_checks;
@@ -67,6 +75,9 @@ struct System {
     }
     for (Relation& relation : relations) {
       for (Expr* e : {&relation.left, &relation.right}) visit(*e, relation.origin);
+    }
+    for (Delay& delay : delays) {
+      for (Expr* e : {&delay.input, &delay.duration}) visit(*e, delay.origin);
     }
     for (StateReset& reset : resets) {
       for (Expr* e : {&reset.target, &reset.fires, &reset.value}) visit(*e, reset.origin);
