@@ -30,6 +30,7 @@ Json json_of(const Measurements& measured) {
           {"state_changes", counts.state_changes},
           {"solver_changes", counts.solver_changes},
           {"rows", counts.rows},
+          {"longest_step_seconds", counts.longest_step_seconds},
           {"pass_seconds", passes}};
 }
 

@@ -59,10 +59,11 @@ void add_run_options(CLI::App& command, Options& options) {
   add_choice(command, "--loops", options.loops, "Solve kinematic loops in closed form (default) or by iteration",
              {{"analytic", LoopMode::Analytic}, {"numeric", LoopMode::Numeric}});
   std::vector<std::pair<std::string, Solver>> solvers;
-  for (const Solver solver : {Solver::Auto, Solver::Bdf, Solver::Adams, Solver::Erk, Solver::Ida}) {
+  for (const Solver solver : {Solver::Auto, Solver::Bdf, Solver::Adams, Solver::Erk, Solver::Ida, Solver::Fixed}) {
     solvers.emplace_back(solver_name(solver), solver);
   }
   add_choice(command, "--solver", options.solver, "The integrator (default auto)", solvers);
+  command.add_option("--step", options.step, "The step of --solver fixed")->type_name("DT")->check(positive());
   add_choice(command, "--optimise", options.always_optimise, "Optimise code when that pays (default), or always",
              {{"auto", false}, {"always", true}});
   command.add_option("--tolerance", options.tolerance, "Relative tolerance (default 1e-6)")
@@ -196,6 +197,11 @@ std::optional<Options> parse_command_line(int argc, const char* const* argv) {
     return std::nullopt;
   }
   check_output(options);
+  if ((options.solver == Solver::Fixed) != options.step.has_value()) {
+    throw UsageError("--solver fixed and --step DT go together");
+  }
+  // A step in real time cannot wait for the compiler.
+  options.always_optimise |= options.solver == Solver::Fixed;
   return options;
 }
 

@@ -23,6 +23,7 @@ struct Options {
   std::optional<double> interval;
   std::optional<double> tolerance;
   Solver solver = Solver::Auto;
+  std::optional<double> step;
   bool always_optimise = false;
   bool steady = false;
   bool no_event_rows = false;

@@ -49,6 +49,7 @@ Settings ReducedModel::choose_settings(const Options& options) const {
   const Experiment& experiment = flat_.experiment;
   Settings settings{.solver = options.solver, .event_rows = !options.no_event_rows, .steady = options.steady};
   settings.stop_time = options.stop_time.value_or(experiment.stop_time.value_or(start_time() + 1));
+  settings.step = options.step.value_or(0);
   const double length = settings.stop_time - start_time();
   settings.interval =
       options.interval.value_or(experiment.interval.value_or(length > 0 ? length / kDefaultIntervals : 1));

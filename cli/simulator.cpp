@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "runtime/kernels.h"
 #include "symbolic/jacobian.h"
 
 namespace assur {
@@ -16,7 +17,7 @@ CheckAction action_of(const Check& check) {
 // The runtime sizes its buffers by the layout alone.
 void require_layout_fits(const Program& program) {
   const Layout& layout = program.layout;
-  const size_t monitored = layout.margins + layout.checks + 2;
+  const size_t monitored = monitor_size(layout);
   const size_t updated = layout.relations.count + layout.discrete.count + layout.states() + layout.checks + 1;
   if (program.derivative.results.size() != layout.states() || program.monitor.results.size() != monitored ||
       program.update.results.size() != updated || program.output.results.size() != layout.outputs) {

@@ -39,7 +39,7 @@ enum class Op : uint8_t {
   Event,      // (a Less, LessEqual or Floor): held between events, and raises one when it would change
   Tracked,    // (value, rate): the value, whose derivative in time is given
   Homotopy,   // (actual, simplified)
-  Delay,      // (value, delay time)
+  Delay,      // (value, delay time), and the longest delay time unless that one is a parameter
 
   Lookup,     // (index from 0); payload: a table. NaN outside the table
 

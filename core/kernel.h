@@ -30,8 +30,8 @@ struct Range {
 //   residual    each seed less that derivative
 //   tangent     the Jacobian of `derivative` times the seeds
 //   output      the variables asked for
-//   monitor     margins, then checks, then health, then pace, then for each delay its input and its delay time
-//   update      relations, then discrete values, then states, then checks, then the next time event
+//   monitor     margins, then checks, then health, then pace, then for each delay its input, its delay time and the
+//   longest one update      relations, then discrete values, then states, then checks, then the next time event
 //
 // A margin below zero means that a held relation is out of date: an event lies before this point.
 // A check is 0 when it is violated.
@@ -40,7 +40,7 @@ struct Range {
 // are called in order of time, on one memory, and never more than 1/pace apart.
 //
 // The runtime records each delay's input from `monitor`, and before any kernel call it puts the delayed value into
-// memory. Before the start the input is what memory holds at the start. A delay time changes at events only.
+// memory. Before the start the input is what memory holds at the start.
 //
 // `update` computes what the relations, discrete values and states should be, given what memory holds. An event is:
 //   1. update; store the discrete values both as `discrete` and as `previous`;
@@ -64,6 +64,7 @@ struct Layout {
   size_t outputs = 0;
   bool watches_health = false;
   bool has_pace = false;
+  bool delay_times_vary = false;
 
   size_t states() const { return nominal.size(); }
 };

@@ -1,7 +1,8 @@
 // The words for each kind of RunFailure.
 #include "runtime/failure.h"
 
-#include <fmt/core.h>
+#include <array>
+#include <charconv>
 
 namespace assur {
 namespace {
@@ -32,7 +33,10 @@ std::string_view describe(RunFailure::Kind kind) {
 }  // namespace
 
 RunFailure make_failure(RunFailure::Kind kind, Point point, size_t index) {
-  std::string message = fmt::format("{} at time {:.9g}", describe(kind), point.time);
+  // An exported FMU has this code too, but no formatting library.
+  std::array<char, 32> digits{};
+  char* end = std::to_chars(digits.begin(), digits.end(), point.time, std::chars_format::general, 9).ptr;
+  std::string message = std::string(describe(kind)) + " at time " + std::string(digits.data(), end);
   return {kind, std::move(point), index, std::move(message)};
 }
 

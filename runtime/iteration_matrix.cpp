@@ -48,8 +48,8 @@ class DenseMatrix final : public IterationMatrix {
 
 class KluMatrix final : public IterationMatrix {
  public:
-  explicit KluMatrix(const SparseMatrix& jacobian)
-      : jacobian_(jacobian), matrix_(jacobian), size_(static_cast<int>(jacobian.size())) {
+  KluMatrix(const SparseMatrix& jacobian, Pivots pivots)
+      : jacobian_(jacobian), pivots_(pivots), matrix_(jacobian), size_(static_cast<int>(jacobian.size())) {
     klu_defaults(&common_);
     ordering_ = klu_analyze(size_, matrix_.column_starts.data(), matrix_.rows.data(), &common_);
     if (ordering_ == nullptr) throw std::bad_alloc();
@@ -69,7 +69,7 @@ class KluMatrix final : public IterationMatrix {
     double* values = matrix_.values.data();
     // Keeping the old pivots is faster and allocates nothing. Choose new ones when the old have shrunk.
     if (factors_ != nullptr && klu_refactor(starts, rows, values, ordering_, factors_, &common_) != 0 &&
-        pivot_ratio() > 1e-4 * chosen_pivot_ratio_) {
+        (pivots_ == Pivots::Kept || pivot_ratio() > 1e-4 * chosen_pivot_ratio_)) {
       return true;
     }
     klu_free_numeric(&factors_, &common_);
@@ -88,6 +88,7 @@ class KluMatrix final : public IterationMatrix {
   }
 
   const SparseMatrix& jacobian_;
+  Pivots pivots_;
   SparseMatrix matrix_;
   int size_;
   klu_common common_{};
@@ -98,11 +99,11 @@ class KluMatrix final : public IterationMatrix {
 
 }  // namespace
 
-std::unique_ptr<IterationMatrix> make_iteration_matrix(const SparseMatrix& jacobian) {
+std::unique_ptr<IterationMatrix> make_iteration_matrix(const SparseMatrix& jacobian, Pivots pivots) {
   const auto size = static_cast<double>(jacobian.size());
   const double density = static_cast<double>(jacobian.rows.size()) / (size * size);
   if (jacobian.size() >= kSmallestSparseSize && density <= kGreatestSparseDensity) {
-    return std::make_unique<KluMatrix>(jacobian);
+    return std::make_unique<KluMatrix>(jacobian, pivots);
   }
   return std::make_unique<DenseMatrix>(jacobian);
 }

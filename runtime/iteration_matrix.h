@@ -20,7 +20,10 @@ class IterationMatrix {
   virtual void solve(double* right) = 0;
 };
 
+// Choosing sparse pivots anew allocates. Kept ones are replaced only if one of them vanishes.
+enum class Pivots : uint8_t { Renewed, Kept };
+
 // Each factorisation reads the values that `jacobian` has at that time.
-std::unique_ptr<IterationMatrix> make_iteration_matrix(const SparseMatrix& jacobian);
+std::unique_ptr<IterationMatrix> make_iteration_matrix(const SparseMatrix& jacobian, Pivots pivots = Pivots::Renewed);
 
 }  // namespace assur

@@ -23,10 +23,10 @@ Monitor::Monitor(Kernels& kernels, Checks& checks, Point& point, TimeSpan span)
       states_(point.states),
       guesses_(layout_.guesses.count),
       slack_(layout_.margins) {
-  // Health and pace have their places even where they mean nothing.
-  here_.values.resize(layout_.margins + layout_.checks + 2);
+  here_.values.resize(monitor_size(layout_));
   ahead_ = beyond_ = latest_ = earlier_ = here_;
-  idle_ = layout_.margins + layout_.checks + guesses_.size() == 0 && !layout_.watches_health && !layout_.has_pace;
+  idle_ = layout_.margins + layout_.checks + guesses_.size() + layout_.delayed.count == 0 && !layout_.watches_health &&
+          !layout_.has_pace;
 }
 
 void Monitor::read(Reading& reading, const double* states) {
@@ -39,6 +39,7 @@ void Monitor::read(Reading& reading, const double* states) {
 void Monitor::refresh() {
   here_.time = point_.time;
   read(here_, point_.states.data());
+  if (Delays* delays = kernels_.delays()) delays->record_event(here_.time, delays_of(here_));
   has_slack_ = false;
   for (size_t i = 0; i < slack_.size(); ++i) {
     slack_[i] = here_.values[i] < 0 ? -2 * here_.values[i] : 0;
@@ -60,6 +61,7 @@ void Monitor::accept() {
   point_.time = ahead_.time;
   point_.states.swap(states_);
   std::swap(here_, ahead_);
+  if (Delays* delays = kernels_.delays()) delays->record(here_.time, delays_of(here_));
   look_for_dips();
   if (followed_margin_) peak_ = std::max({peak_, margin(ahead_, *followed_margin_), margin(here_, *followed_margin_)});
   if (!has_slack_) return;
@@ -88,21 +90,25 @@ double Monitor::take_peak(size_t index) {
   return std::exchange(followed_margin_, index) == index ? peak : kNever;
 }
 
+void Monitor::act_on_checks() {
+  checks_.act(checks_of(here_), point_);
+  if (!all_finite(delays_of(here_))) throw make_failure(RunFailure::Kind::NotFinite, point_);
+}
+
 bool Monitor::healthy() const {
   return !layout_.watches_health || !(here_.values[layout_.margins + layout_.checks] < 0);
 }
 
 double Monitor::reach_of(const Reading& reading) const {
-  if (!layout_.has_pace || !std::isfinite(reading.values.back())) return kNever;
-  return std::max({1 / std::abs(reading.values.back()), kLeastReach * span_.length(), span_.resolution(reading.time)});
+  if (!layout_.has_pace || !std::isfinite(pace_of(reading))) return kNever;
+  return std::max({1 / std::abs(pace_of(reading)), kLeastReach * span_.length(), span_.resolution(reading.time)});
 }
 
 bool Monitor::outran_pace() const {
   if (!layout_.has_pace) return false;
   const double stride = ahead_.time - here_.time;
   // A pace that is lost on the way may mean an iteration that started too far from its root.
-  if (std::isnan(ahead_.values.back()) && !std::isnan(here_.values.back()))
-    return stride > kLeastReach * span_.length();
+  if (std::isnan(pace_of(ahead_)) && !std::isnan(pace_of(here_))) return stride > kLeastReach * span_.length();
   return stride > reach_of(ahead_);
 }
 

@@ -36,11 +36,14 @@ class Monitor {
   }
   bool blocked() const { return crossed_margin() || checks_.would_end(checks_of(ahead_)); }
   bool outran_pace() const;
+  bool outran_delays() {
+    return kernels_.delays() != nullptr && !kernels_.delays()->can_stride_to(ahead_.time, delays_of(ahead_));
+  }
   // Given a blocked probe, moves the point to just before the first obstacle and leaves a probe just past it.
   void locate(Stepper& stepper);
 
   // About the point.
-  void act_on_checks() { checks_.act(checks_of(here_), point_); }
+  void act_on_checks();
   bool healthy() const;
   double margin(size_t index) const { return margin(here_, index); }
   // The largest value of a margin since the last call, or infinity if that call was about another.
@@ -60,6 +63,10 @@ class Monitor {
   double margin(const Reading& reading, size_t index) const { return reading.values[index] + slack_[index]; }
   std::span<const double> checks_of(const Reading& reading) const {
     return {reading.values.data() + layout_.margins, layout_.checks};
+  }
+  double pace_of(const Reading& reading) const { return reading.values[first_delay_reading(layout_) - 1]; }
+  std::span<const double> delays_of(const Reading& reading) const {
+    return std::span(reading.values).subspan(first_delay_reading(layout_));
   }
   double reach_of(const Reading& reading) const;
   void look_for_dips();

@@ -39,11 +39,11 @@ struct CompiledPhase {
 };
 
 // Auto starts with an explicit method and changes to Bdf while the model is stiff.
-enum class Solver : uint8_t { Auto, Bdf, Adams, Erk, Ida };
+enum class Solver : uint8_t { Auto, Bdf, Adams, Erk, Ida, Fixed };
 
-// As --solver spells it: auto, bdf, adams, erk or ida.
+// As --solver spells it: auto, bdf, adams, erk, ida or fixed.
 constexpr std::string_view solver_name(Solver solver) {
-  constexpr std::string_view kNames[] = {"auto", "bdf", "adams", "erk", "ida"};
+  constexpr std::string_view kNames[] = {"auto", "bdf", "adams", "erk", "ida", "fixed"};
   return kNames[static_cast<size_t>(solver)];
 }
 
@@ -54,6 +54,7 @@ struct Settings {
   Solver solver = Solver::Auto;
   bool event_rows = true;
   bool steady = false;  // start at rest, at the point of balance nearest to the start
+  double step = 0;      // of Solver::Fixed
 };
 
 enum class CheckAction : uint8_t { Fail, Warn, Terminate };
@@ -92,6 +93,7 @@ struct Statistics {
   uint64_t state_changes = 0;    // calls of next_phase
   uint64_t solver_changes = 0;   // by Solver::Auto
   uint64_t rows = 0;
+  double longest_step_seconds = 0;  // of Solver::Fixed: processor time, with the step's events and rows
 };
 
 struct Outcome {

@@ -66,7 +66,7 @@ class SwitchingStepper final : public Stepper {
     // Without a suspicion, a sample will do.
     if (evidence_ == 0 && dynamics_.statistics().steps % 4 != 0) return true;
     evidence_ = explicit_.stiffness() > kExplicitStiffness ? evidence_ + 1 : std::max(evidence_ - 1, 0);
-    const double steps_left = (dynamics_.span().stop - time()) / explicit_.last_step();
+    const double steps_left = dynamics_.span().left(time()) / explicit_.last_step();
     wants_change_ = evidence_ >= patience_ && steps_left > kFewestStepsSaved;
     return true;
   }

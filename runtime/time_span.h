@@ -15,6 +15,8 @@ struct TimeSpan {
   double stop = 0;
 
   double length() const { return stop - start; }
+  // A co-simulation may go on past the stop time.
+  double left(double time) const { return time < stop ? stop - time : length(); }
   // Times closer than this count as one instant. The floor keeps searches near time zero short.
   double resolution(double time) const {
     return 64 * std::numeric_limits<double>::epsilon() * std::max(std::abs(time), 1e-6 * length());

@@ -143,9 +143,9 @@ EventExpressions solve_events(Context& context, const System& system, Solution& 
   for (const Delay& delay : system.delays) moving.push_back(context.graph.variable(delay.output));
   Openness moves(context.graph, moving);
   for (const Delay& delay : system.delays) {
-    events.delays.insert(events.delays.end(), {solution(delay.input), solution(delay.duration)});
-    if (moves(events.delays.back()))
-      context.fail(delay.origin, "a delay time that varies continuously is not supported");
+    events.delays.insert(events.delays.end(),
+                         {solution(delay.input), solution(delay.duration), solution(delay.longest)});
+    events.delay_times_vary |= delay.duration != delay.longest && !context.graph.is_constant(solution(delay.duration));
   }
   RelationWatcher watcher(context.graph, moves, events);
   for (const Relation& relation : system.relations)

@@ -13,7 +13,8 @@ struct EventExpressions {
   std::vector<Expr> margins;
   std::vector<Origin> margin_origins;
   Expr next_time;
-  std::vector<Expr> delays;    // each one's input and duration
+  std::vector<Expr> delays;  // each one's input, duration and longest duration
+  bool delay_times_vary = false;
   std::vector<Expr> discrete;  // the next value of each of `held`
   std::vector<Expr> states;    // after any reinit
 };

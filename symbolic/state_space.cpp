@@ -152,6 +152,7 @@ void StateSpace::build_program() {
   std::vector<VarId> delayed;
   for (const Delay& delay : system_.delays) delayed.push_back(delay.output);
   layout.delayed = reserve(delayed);
+  layout.delay_times_vary = events_.delay_times_vary;
   layout.terminal = reserve({VarId()}).first;
   reserve(system_.parameters);
   for (size_t i = 0; i < states_.size(); ++i) {

@@ -31,7 +31,7 @@ class OperatorLowering {
     const Op op = graph_.op(e);
     if (op == Op::Delay) {
       delays.push_back({context_.add("delay" + std::to_string(delays.size() + 1), Role::Delayed), graph_.operand(e, 0),
-                        graph_.operand(e, 1), origin});
+                        graph_.operand(e, 1), graph_.operands(e).back(), origin});
       context_[delays.back().output].location = origin.location;
       return graph_.variable(delays.back().output);
     }

@@ -23,6 +23,7 @@ struct Delay {
   VarId output;
   Expr input;
   Expr duration;
+  Expr longest;
   Origin origin;
 };
 
@@ -77,7 +78,7 @@ struct System {
       for (Expr* e : {&relation.left, &relation.right}) visit(*e, relation.origin);
     }
     for (Delay& delay : delays) {
-      for (Expr* e : {&delay.input, &delay.duration}) visit(*e, delay.origin);
+      for (Expr* e : {&delay.input, &delay.duration, &delay.longest}) visit(*e, delay.origin);
     }
     for (StateReset& reset : resets) {
       for (Expr* e : {&reset.target, &reset.fires, &reset.value}) visit(*e, reset.origin);

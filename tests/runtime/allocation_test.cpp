@@ -31,16 +31,31 @@ TEST_CASE("a long run with many events allocates no more than a short one") {
   model.model.update =
       kernel([](Call c) { std::ranges::copy(std::array{truth(c.x[0] > 0), c.x[0], c.x[1], kNoTimeEvent}, c.out); });
   const Simulation simulation{model.phase()};
-  const Solver solver = EACH_SOLVER;
+  const Solver solver = GENERATE(Solver::Auto, Solver::Bdf, Solver::Adams, Solver::Erk, Solver::Ida, Solver::Fixed);
   const auto count = [&](double stop_time) {
     const size_t before = allocations;
-    simulate(simulation, {.stop_time = stop_time, .interval = 0.1, .solver = solver}, {});
+    simulate(simulation, {.stop_time = stop_time, .interval = 0.1, .solver = solver, .step = 0.01}, {});
     return allocations - before;
   };
   const size_t in_short_run = count(1);
   const size_t in_long_run = count(300);
   CHECK(in_short_run > 0);
   CHECK(in_long_run == in_short_run);
+}
+
+TEST_CASE("the history of a delay does not grow with the run") {
+  HandModel model = without_states();
+  model.start.memory = {0};
+  model.model.layout.memory_size = 1;
+  model.model.layout.delayed = {0, 1};
+  model.model.monitor = kernel([](Call c) { std::ranges::copy(std::array{std::sin(c.t), 1.0, 1.0}, c.out + 2); });
+  const Simulation simulation{model.phase()};
+  const auto count = [&](double stop_time) {
+    const size_t before = allocations;
+    simulate(simulation, {.stop_time = stop_time, .interval = 0.1}, {});
+    return allocations - before;
+  };
+  CHECK(count(1000) == count(1));
 }
 
 }  // namespace

@@ -1,0 +1,49 @@
+// The solver for real time.
+#include "tests/runtime/hand_model.h"
+
+namespace assur::testing {
+namespace {
+
+Settings fixed(double stop_time, double step) {
+  return {.stop_time = stop_time, .interval = stop_time / 10, .solver = Solver::Fixed, .step = step};
+}
+
+TEST_CASE("the fixed step has order 3, and the same work each time") {
+  // x = 1 / (2 - sin t)
+  const HandModel model = ode<1>({0.5}, [](Call c) { c.out[0] = c.x[0] * c.x[0] * std::cos(c.t); });
+  const auto error = [&](double step) {
+    const Result result = model.run(fixed(1, step));
+    const Statistics& counts = result.outcome.statistics;
+    CHECK(counts.steps == static_cast<uint64_t>(std::lround(1 / step)));
+    CHECK(counts.rhs_evaluations == 5 * counts.steps);
+    CHECK(counts.jacobian_evaluations == counts.steps);
+    return result.rows.back().values[0] - (1 / (2 - std::sin(1)));
+  };
+  CHECK(std::abs(std::log2(error(0.01) / error(0.005)) - 3) < 0.2);
+}
+
+TEST_CASE("a stiff state follows a moving input at a fixed step") {
+  const HandModel model = ode<1>({0}, [](Call c) { c.out[0] = (-1e8 * (c.x[0] - std::sin(c.t))) + std::cos(c.t); });
+  const Result result = model.run(fixed(2, 0.01));
+  REQUIRE(result.rows.size() == 11);
+  for (const Row& row : result.rows) CHECK(std::abs(row.values[0] - std::sin(row.time)) < 1e-6);
+}
+
+TEST_CASE("an event waits for the end of its fixed step, even at the edge of the domain") {
+  // A tank that is empty at time 1.9.
+  HandModel model = ode<1>({0.9025}, [](Call c) { c.out[0] = c.memory[0] != 0 ? -std::sqrt(c.x[0]) : 0; });
+  model.set_memory({1});
+  model.model.layout.margins = 1;
+  model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], c.x[0]); });
+  model.model.update =
+      kernel([](Call c) { std::ranges::copy(std::array{truth(c.x[0] > 0), c.x[0], kNoTimeEvent}, c.out); });
+  const Result result = model.run(fixed(3, 0.03));
+  REQUIRE(!result.failure);
+  CHECK(result.outcome.statistics.steps == 100);
+  CHECK(result.outcome.statistics.events == 1);
+  CHECK(result.rows_at(1.9, 0.06).size() == 2);
+  CHECK(std::abs(result.rows.back().values[0]) < 1e-3);
+}
+
+}  // namespace
+}  // namespace assur::testing
