@@ -11,7 +11,11 @@ add_executable(assur ${sources})
 target_link_libraries(assur PRIVATE assur_frontend assur_symbolic assur_codegen assur_runtime CLI11::CLI11
                                     nlohmann_json::nlohmann_json Eigen3::Eigen ${CSV_LIBRARY} ${CMAKE_DL_LIBS})
 target_include_directories(assur SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
-set_source_files_properties(mat_writer.cpp PROPERTIES COMPILE_DEFINITIONS ASSUR_MATIO_LIBRARY="${MATIO_LIBRARY}")
+# libmatio is loaded by its soname, since only a development package has the link without a version.
+file(REAL_PATH ${MATIO_LIBRARY} matio)
+string(REGEX REPLACE "(\\.so\\.[0-9]+)[.0-9]*$" "\\1" matio ${matio})
+set_source_files_properties(mat_writer.cpp PROPERTIES COMPILE_DEFINITIONS ASSUR_MATIO_LIBRARY="${matio}")
+set_target_properties(assur PROPERTIES MATIO_LIBRARY ${matio})
 set_source_files_properties(options.cpp PROPERTIES COMPILE_DEFINITIONS ASSUR_VERSION="${PROJECT_VERSION}")
 # These spend microseconds in large template libraries, which are slow to optimise.
 set_source_files_properties(options.cpp json.cpp explain.cpp PROPERTIES COMPILE_OPTIONS -O0)
