@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from accuracy import calibrate
 from assur import Assur, Run
-from cases import ENGINE, FOURBAR, FRICTION_DRIVE, MACPHERSON, RECTIFIER, TWO_MASS, Case, chain, fourbar_row, rod
+from cases import CAR, ENGINE, FOURBAR, FRICTION_DRIVE, MACPHERSON, RECTIFIER, TWO_MASS, Case, chain, fourbar_row, rod
 from process import Failed, median, run
 from tables import duration, print_table, times, verdict, with_spread
 
@@ -29,6 +29,12 @@ def report_budgets(assur: Assur, rounds: int) -> None:
         notes.append(f"{ENGINE.name}, run 100 times as long, peaks at {long:.1f} MB, against {short:.1f} MB.")
     except Failed as why:
         notes.append(f"A long run is not measured: {why}")
+    try:
+        seconds = [assur.simulate(CAR).simulate_seconds() for _ in range(rounds)]
+        notes.append(f"The car simulates {CAR.stop} s in {with_spread(seconds)} with default settings, which is "
+                     f"{times(CAR.stop / statistics.median(seconds))} real time (target: 100x).")
+    except Failed as why:
+        notes.append(f"The car is not measured: {why}")
     print_table("The whole process", ["Model", "Time", "CPU", "Memory", "Budget", ""], rows, notes)
 
 

@@ -46,8 +46,18 @@ class Assur:
         self.simulate(case, *options, tolerance=tolerance, limit=limit)
         return read_signals(self.folder / "assur.csv", case)
 
+    def modelica_text(self, case: Case) -> str:
+        """The case's file with the bundled classes that it uses, or nothing for a class of MSL."""
+        if not case.file:
+            return ""
+        run([self.program, "compile", case.file, "--emit", "modelica", "-o", "assur.mo"], self.folder)
+        return (self.folder / "assur.mo").read_text("utf-8")
+
+    def report(self, *arguments: str | Path) -> dict[str, Any]:
+        output = run([self.program, *arguments, "--json"], self.folder).output
+        return dict(json.JSONDecoder().raw_decode(output, output.index("{\n"))[0])
+
     def evaluation_seconds(self, case: Case) -> tuple[float, float]:
         """The cost of one right-hand side, with analytic and with numeric loops."""
-        output = run([self.program, "compare", *self.arguments(case), "--repeat", "1", "--json"], self.folder).output
-        report = json.JSONDecoder().raw_decode(output, output.index("{\n"))[0]
+        report = self.report("compare", *self.arguments(case), "--repeat", "1")
         return report["analytic"]["rhs_nanoseconds"] * 1e-9, report["numeric"]["rhs_nanoseconds"] * 1e-9

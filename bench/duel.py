@@ -4,12 +4,11 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 
 from accuracy import DEFAULT_TOLERANCE, Setting, Signals, calibrate, error_of
 from assur import Assur
 from cases import Case, Loops
-from openmodelica import SOLVERS, Build
+from openmodelica import SOLVERS, Installation, Peer
 from process import Failed, Usage, median
 from tables import duration, print_table, times, with_spread
 
@@ -41,15 +40,15 @@ class Duel:
         return statistics.median(self.tuned.seconds) / statistics.median((ours or self.analytic).seconds)
 
 
-def best_solver(build: Build, reference: Signals, target: float) -> Contender:
+def best_solver(peer: Peer, reference: Signals, target: float) -> Contender:
     best: Contender | None = None
     for solver in SOLVERS:
-        limit = 1 + 3 * best.seconds[0] if best else 300
+        limit = 2 + 2 * best.seconds[0] if best else 600
         try:
-            setting = calibrate(partial(build.signals, solver, limit=limit), reference, target)
-            seconds = [build.seconds(solver, setting.tolerance, limit)]
+            setting = calibrate(partial(peer.signals, solver, limit=limit), reference, target)
+            seconds = [peer.seconds(solver, setting.tolerance)]
             while len(seconds) < 3 and sum(seconds) < 0.3:
-                seconds.append(build.seconds(solver, setting.tolerance, limit))
+                seconds.append(peer.seconds(solver, setting.tolerance))
         except Failed:
             continue
         if not best or min(seconds) < best.seconds[0]:
@@ -59,32 +58,32 @@ def best_solver(build: Build, reference: Signals, target: float) -> Contender:
     return Contender(best.setting, best.solver)
 
 
-def fight(case: Case, assur: Assur, omc: Path, rounds: int, translations: int) -> Duel:
+def fight(case: Case, assur: Assur, installation: Installation, rounds: int, translations: int) -> Duel:
     own_reference = assur.signals(case, tolerance=REFERENCE_TOLERANCE)  # first, since it fails soonest
-    translate = partial(Build, omc, assur.msl, case, assur.folder)
-    tuned_build = translate(tuned=True)
-    reference = tuned_build.signals("dassl", REFERENCE_TOLERANCE)
+    peer = Peer(installation, case, assur.modelica_text(case))
+    reference = peer.signals("dassl", REFERENCE_TOLERANCE)
     disagreement = error_of(own_reference, reference)
     if disagreement > LARGEST_DISAGREEMENT:
         raise Failed(f"at a tight tolerance the two tools differ by {disagreement:.0e}")
 
-    default_build = translate(tuned=False)
-    default_error = error_of(default_build.signals("dassl", DEFAULT_TOLERANCE), reference)
-    default = Contender(Setting(DEFAULT_TOLERANCE, default_error), processes=[default_build.usage])
-    target = max(default_error, 3 * disagreement)  # a smaller error cannot be measured
-    tuned = best_solver(tuned_build, reference, target)
+    usage, signals = peer.from_source()
+    default = Contender(Setting(DEFAULT_TOLERANCE, error_of(signals, reference)), processes=[usage])
+    target = max(default.setting.error, 3 * disagreement)  # a smaller error cannot be measured
+    tuned = best_solver(peer, reference, target)
     ours = {loops: Contender(calibrate(lambda tolerance: assur.signals(case, "--loops", loops, tolerance=tolerance),
                                        reference, target))
             for loops in (["analytic", "numeric"] if case.loops is Loops.JOINTS else ["analytic"])}
 
     for turn in range(rounds):
         if 0 < turn < translations:
-            default.processes.append(translate(tuned=False).usage)
-        tuned.seconds.append(tuned_build.seconds(tuned.solver, tuned.setting.tolerance))
+            default.processes.append(peer.from_source()[0])
+        tuned.seconds.append(peer.seconds(tuned.solver, tuned.setting.tolerance))
         for loops, contender in ours.items():
-            result = assur.simulate(case, "--loops", loops, tolerance=contender.setting.tolerance)
-            contender.seconds.append(result.simulate_seconds())
-            contender.processes.append(result.usage)
+            # Default settings weigh compilation against the run; for the run alone Assur is tuned, as its peer is.
+            simulate = partial(assur.simulate, case, "--loops", loops, tolerance=contender.setting.tolerance)
+            contender.seconds.append(simulate("--optimise", "always").simulate_seconds())
+            if loops == "analytic":
+                contender.processes.append(simulate().usage)
     return Duel(case, disagreement, default, tuned, ours["analytic"], ours.get("numeric"))
 
 
@@ -107,15 +106,17 @@ def summary(what: str, duels: Sequence[Duel], ratio: Callable[[Duel], float], ta
             f"(target: {target})."]
 
 
-def report(cases: Sequence[Case], assur: Assur, omc: Path, rounds: int, translations: int) -> None:
+def report(cases: Sequence[Case], assur: Assur, installation: Installation, rounds: int, translations: int) -> None:
     duels = []
     failures = []
     for case in cases:
-        print(f"{case.name} ...", file=sys.stderr)
         try:
-            duels.append(fight(case, assur, omc, rounds, translations))
+            duels.append(duel := fight(case, assur, installation, rounds, translations))
+            print(f"{case.name}: {times(duel.source_ratio())} from source, {times(duel.simulation_ratio())} alone",
+                  file=sys.stderr)
         except Failed as why:
             failures.append(f"{case.name} is not measured: {why}")
+            print(failures[-1], file=sys.stderr)
 
     print_table("From source to result",
                 ["Model", "OpenModelica", "CPU", "Memory", "Error", "Assur", "CPU", "Memory", "Error", "Ratio"],

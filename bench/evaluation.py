@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from assur import Assur
-from cases import ENGINE, FOURBAR, MACPHERSON, PLANAR_FOURBAR, Case, chain
+from cases import ENGINE, MACPHERSON, Case, chain
 from process import ROOT, Failed, run
 from tables import duration, print_table, times
 
@@ -27,21 +27,38 @@ def hand_derived_seconds(case: Case, folder: Path) -> float:
     return seconds
 
 
-def report_loops(assur: Assur) -> None:
+def report_hand_derived(assur: Assur) -> None:
     rows = []
-    notes = ["Targets: numeric over analytic 2x for planar and 5x for spatial loops; analytic over C++ at most 1.5x."]
-    for case in (PLANAR_FOURBAR, ENGINE, FOURBAR, MACPHERSON):
+    notes = ["Target: at most 1.5x."]
+    for case in (ENGINE, MACPHERSON):
         try:
-            analytic, numeric = assur.evaluation_seconds(case)
-            by_hand = hand_derived_seconds(case, assur.folder) if case in (ENGINE, MACPHERSON) else None
+            ours, by_hand = assur.evaluation_seconds(case)[0], hand_derived_seconds(case, assur.folder)
         except Failed as why:
             notes.append(f"{case.name} is not measured: {why}")
             continue
-        rows.append([case.name, duration(analytic), duration(numeric), times(numeric / analytic),
-                     duration(by_hand) if by_hand else "", times(analytic / by_hand) if by_hand else ""])
-    print_table("One evaluation",
-                ["Model", "Analytic", "Numeric", "Numeric over analytic", "Hand-derived C++", "Analytic over C++"],
-                rows, notes)
+        rows.append([case.name, duration(ours), duration(by_hand), times(ours / by_hand)])
+    print_table("One evaluation, beside hand-derived C++", ["Model", "Assur", "C++", "Assur over C++"], rows, notes)
+
+
+def report_loops(assur: Assur, rounds: int) -> None:
+    rows = []
+    notes = ["Targets for one evaluation: 2x for planar and 5x for spatial loops."]
+    for path in sorted((ROOT / "models").glob("*.mdl")):
+        try:
+            if not (loops := assur.report("explain", path)["loops"]):
+                continue
+            report = assur.report("compare", path, "--repeat", str(rounds))
+        except Failed as why:
+            notes.append(f"{path.stem} is not measured: {why}")
+            continue
+        rows.append([path.stem, str(len(loops))])
+        for key, unit in (("rhs_nanoseconds", 1e-9), ("simulate_seconds", 1)):
+            analytic, numeric = (report[mode][key] * unit for mode in ("analytic", "numeric"))
+            rows[-1] += [duration(analytic), duration(numeric), times(numeric / analytic)]
+        rows[-1].append(f"{report['max_difference']:.0e}")
+    print_table("Analytic and numeric loops",
+                ["Example", "Loops", "One evaluation, analytic", "Numeric", "Ratio", "The run, analytic", "Numeric",
+                 "Ratio", "Difference"], rows, notes)
 
 
 def peer_seconds(python: Path, peer: str, links: int, acceleration: float, folder: Path) -> float:

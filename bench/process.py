@@ -1,10 +1,11 @@
 """Runs a program and measures it, children included."""
+import math
 import os
+import resource
 import signal
 import statistics
 import subprocess
 import tempfile
-import threading
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -27,24 +28,22 @@ class Usage:
 
 def run(command: Sequence[str | Path], folder: Path, limit: float = 300,
         environment: Mapping[str, str] | None = None) -> Usage:
+    """The limit is in seconds of processor time, so that a busy machine does not change what fails."""
     with tempfile.TemporaryFile("w+", errors="replace") as log:
         begin = time.perf_counter()
         child = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log, start_new_session=True)
-        timer = threading.Timer(limit, os.killpg, (child.pid, signal.SIGKILL))
-        timer.start()
+        resource.prlimit(child.pid, resource.RLIMIT_CPU, (math.ceil(limit),) * 2)
         try:
             _, status, usage = os.wait4(child.pid, 0)
             seconds = time.perf_counter() - begin
         except KeyboardInterrupt:
             os.killpg(child.pid, signal.SIGKILL)
             raise
-        finally:
-            timer.cancel()
         child.returncode = os.waitstatus_to_exitcode(status)
         log.seek(0)
         output = log.read()
-    if seconds >= limit:
-        raise Failed(f"no answer in {limit:.0f} s")
+    if child.returncode == -signal.SIGKILL:
+        raise Failed(f"no answer in {math.ceil(limit)} s")
     if child.returncode != 0:
         raise Failed(first_complaint(output) or f"exit status {child.returncode}")
     return Usage(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6, output)
