@@ -15,12 +15,19 @@ option(ASSUR_WERROR "Treat compiler warnings as errors" ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${ASSUR_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})
 
+set(ASSUR_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize: address,undefined or thread")
+if(ASSUR_SANITIZE)
+  add_compile_options(-fsanitize=${ASSUR_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g1)
+  add_link_options(-fsanitize=${ASSUR_SANITIZE})
+endif()
+
 find_package(fmt REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
 foreach(stage core frontend symbolic codegen runtime cli)
   add_subdirectory(${stage})
 endforeach()
+add_subdirectory(packaging)
 
 include(CTest)
 if(BUILD_TESTING)
