@@ -81,6 +81,33 @@ def spherical_fourbar(builder: Builder) -> None:
         builder.join("R", a, b, axis=axis, point=axis.times(builder.random.uniform(-1, 1)))
 
 
+def cardan(builder: Builder) -> None:
+    """Two shafts whose axes meet in a universal joint, each normal to one arm of the cross."""
+    joint = builder.join("U", builder.body(), builder.body(), point=ORIGIN)
+    for shaft, arm in ((joint.a, joint.axis), (joint.b, joint.other)):
+        axis = arm.cross(random_direction(builder.random)).unit()
+        builder.join("R", builder.base, shaft, axis=axis, point=axis.times(builder.random.uniform(-1, 1)),
+                     driver=shaft is joint.a)
+
+
+def parallel_robot(builder: Builder) -> None:
+    """A platform with three freedoms of its own, and three legs that follow it."""
+    platform = builder.base
+    for kind in builder.random.choice(("PPP", "PPR", "RRP")):
+        platform = builder.join(kind, platform, builder.body(), driver=True).b
+    for kind in builder.random.choices(SPATIAL, k=3):
+        builder.group(kind, platform)
+
+
+def triad(builder: Builder) -> None:
+    """A planar group of the third class, which has no closed form, on a dyad, which has one."""
+    plate = builder.body()
+    for holder in (builder.group("RRR", builder.crank(planar=True)), builder.base, builder.base):
+        builder.join("R", builder.join("R", holder, builder.body(), planar=True).b, plate, planar=True)
+    for joint in builder.mechanism.joints:
+        joint.is_state = joint.driver
+
+
 def upright(builder: Builder) -> Body:
     """A body with a ball on the crank and a rod to the base, which leaves it two freedoms."""
     body = builder.join("S", builder.crank(), builder.body()).b
@@ -140,8 +167,8 @@ KINDS: dict[str, Callable[[Builder], None]] = {
     **{kind: single(kind) for kind in SPATIAL + PLANAR},
     "spatial_chain": several(SPATIAL, chained=True), "spatial_fan": several(SPATIAL, chained=False),
     "planar_chain": several(PLANAR, chained=True), "planar_fan": several(PLANAR, chained=False),
-    **{build.__name__: build for build in (spherical_fourbar, wishbones, strut, paired_rods, five_links,
-                                           nearly_a_ball, nearly_planar, bennett)},
+    **{build.__name__: build for build in (spherical_fourbar, cardan, parallel_robot, wishbones, strut, paired_rods,
+                                           triad, five_links, nearly_a_ball, nearly_planar, bennett)},
 }
 
 

@@ -24,6 +24,7 @@ class Joint:
     other: Vector = ORIGIN  # for U, the axis fixed in b; for a rod, its end on b
     mass: float = 0  # at the middle of a rod
     driver: bool = False  # one of the independent coordinates; it has a spring, and starts at rest
+    is_state: bool = False  # a driver that must be a state, though another might give a closed form
     closes_plane: bool = False  # a planar loop constraint could stand for it
 
 

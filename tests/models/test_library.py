@@ -26,5 +26,10 @@ class Library(ModelTest):
         for loops in LOOP_MODES:
             self.check("bodies_and_joints.mdl", "--loops", loops)
 
+    def test_assemblies_are_closed_form(self) -> None:
+        for model in ("SliderAssemblies", "RockerAssemblies", "StrutAssembly"):
+            run = simulate(HERE / "library/bodies_and_joints.mdl", "--model", model)
+            self.assertEqual(run.stats["loop_iterations"], 0, model)
+
     def test_vehicle_elements(self) -> None:
         self.check("vehicle_elements.mdl")

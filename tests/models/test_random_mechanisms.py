@@ -8,7 +8,7 @@ from random import Random
 
 from geometry import IDENTITY
 from kinds import PLANAR, SPATIAL, draw
-from program import LOOP_MODES, ModelTest, Run, simulate, spread
+from program import LOOP_MODES, ModelTest, Run, report, simulate, spread
 from writing import SCALES, STIFFNESS, Writing
 
 SEEDS = range(int(os.environ.get("ASSUR_SEEDS", "2")))
@@ -89,7 +89,10 @@ class RandomMechanisms(ModelTest):
         self.check(*PLANAR)
 
     def test_spherical_fourbar(self) -> None:
-        self.check("spherical_fourbar")
+        self.check("spherical_fourbar", "cardan")
+
+    def test_parallel_robot(self) -> None:
+        self.check("parallel_robot")
 
     def test_bodies_on_balls_and_rods(self) -> None:
         self.check("wishbones", "strut")
@@ -117,6 +120,12 @@ class RandomMechanisms(ModelTest):
 
     def test_five_links_iterate(self) -> None:
         self.check("five_links", closed_form=False)
+
+    def test_triad_iterates_and_its_dyad_does_not(self) -> None:
+        self.check("triad", closed_form=False)
+        for seed in SEEDS:
+            loops = report("explain", Writing(draw("triad", seed), 1 + seed).text())["loops"]
+            self.assertEqual([loop["kind"] for loop in loops if loop["closed_form"]], ["RRR"])
 
     def test_hand_written_closures(self) -> None:
         for unknowns in (("a1", "a2"), ("a1", "l2"), ("a1", "l1")):

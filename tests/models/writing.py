@@ -169,7 +169,7 @@ class Writing:
         name = self.declare(f"MultiBody.Joints.{kind}", n, "useAxisFlange=true",
                             f"{q}(start={value * unit!r}, fixed=true, nominal={unit!r})",
                             f"{speed}(fixed=true, nominal={unit!r})",
-                            *(["stateSelect=StateSelect.always"] if self.chance() else []))
+                            *(["stateSelect=StateSelect.always"] if self.chance() or joint.is_state else []))
         stiffness, rest = STIFFNESS * (self.scale / unit)**2, (value + sign * self.swing / 2) * unit
         spring = self.declare(f"{line}.Components.Spring", f"c={stiffness!r}", f"{q}_rel0={rest!r}")
         self.connect(f"{name}.support", f"{spring}.flange_a")
