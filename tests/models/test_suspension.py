@@ -90,6 +90,12 @@ class Rig(ModelTest):
         self.assertGreater(abs(brake[2]), 1e-6)
         self.assertAlmostEqual(side[0] / brake[1], 1, 2)
 
+    def test_rig_in_bushings_starts_in_balance(self) -> None:
+        run = simulate(RIG, "--stop", "3", bushings="true", sideForce=1000, tolerance=1e-8)
+        toe = run["toe"]
+        self.assertAlmostEqual(toe[0], 3 * toe[1] - 3 * toe[2] + toe[3], 6)
+        self.assertAlmostEqual(run["wheelRate"][0] / run["wheelRate"][1], 1, delta=0.02)
+
     def test_rigid_rig_has_no_compliance(self) -> None:
         free, loaded = simulate(RIG), simulate(RIG, sideForce=1000, brakeForce=1000)
         self.assert_close(loaded["toe"], free["toe"], 1e-10)
@@ -152,7 +158,7 @@ class Vehicles(ModelTest):
         run = simulate(QUARTER_CAR, "--set", "corner.strut.damperTable=[0,0;1,0]", "--set", "wheel.tyre.damping=0",
                        "--interval", "0.025", bumpHeight=0, tolerance=1e-11)
         frequencies = two_frequencies(run["travel"], 0.025)
-        # The wheel carries about a third of the arm; the rest of it and the strut's rod move with the body.
+        # The wheel carries about a sixth of the arm; the rest of it and the strut's rod move with the body.
         unsprung = WHEEL + 14 + 3.8 / 6
         sprung = 375 + FRONT_CORNER - unsprung
         half_sum = (rate / sprung + (rate + TYRE_RATE) / unsprung) / 2
