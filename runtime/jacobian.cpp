@@ -55,10 +55,12 @@ void Jacobian::adopt(const Sparsity& sparsity) {
   matrix_.values.resize(matrix_.rows.size());
 }
 
-bool Jacobian::evaluate(double time, const double* states) {
-  ++dynamics_.statistics().jacobian_evaluations;
+bool Jacobian::evaluate_colours(double time, const double* states, size_t count) {
   bool has_rates = false;
-  for (const std::vector<size_t>& columns : columns_of_colour_) {
+  for (; count > 0; --count) {
+    if (next_colour_ == 0) ++dynamics_.statistics().jacobian_evaluations;
+    const std::vector<size_t>& columns = columns_of_colour_[next_colour_];
+    next_colour_ = (next_colour_ + 1) % colours();
     if (method_ == Method::Tangent && fill_by_tangent(columns, time, states)) continue;
     // A slope can be infinite where the value is fine, as that of sqrt at 0. A difference then serves Newton better.
     if (!has_rates && !dynamics_.derivative(time, states, rates_.data())) return false;

@@ -33,7 +33,10 @@ class Jacobian {
   Jacobian(Dynamics& dynamics, Method method);
 
   // Returns false where the derivative itself is not finite.
-  bool evaluate(double time, const double* states);
+  bool evaluate(double time, const double* states) { return evaluate_colours(time, states, colours()); }
+  // Renews the columns of this many colours, taking the colours in turn from one call to the next.
+  bool evaluate_colours(double time, const double* states, size_t count);
+  size_t colours() const { return columns_of_colour_.size(); }
   const SparseMatrix& matrix() const { return matrix_; }
   // An estimate of the largest magnitude of an eigenvalue.
   double spectral_radius();
@@ -48,6 +51,7 @@ class Jacobian {
   SparseMatrix matrix_;
   std::vector<bool> structural_;  // of each entry; false on a diagonal that the sparsity lacks
   std::vector<std::vector<size_t>> columns_of_colour_;
+  size_t next_colour_ = 0;
   std::vector<double> input_;
   std::vector<double> result_;
   std::vector<double> rates_;

@@ -1,5 +1,6 @@
 // The linearly implicit method ROS34PW2 of Rang and Angermann (2005): four stages with one matrix, L-stable, stiffly
-// accurate, and of order 3 whatever stands in for the Jacobian.
+// accurate, and of order 3 whatever stands in for the Jacobian. So a step renews only a few of its columns, unless
+// the others have grown so stale as to endanger stability.
 #include "runtime/rosenbrock.h"
 
 #include <array>
@@ -25,24 +26,32 @@ constexpr std::array<Weights, kStages> kCouplings = {{{},
                                                       {0.24212380706095346, -1.2232505839045147, 0.54526025533510214}}};
 constexpr Weights kSolution = {0.24212380706095346, -1.2232505839045147, 1.5452602553351021, kGamma};
 
+constexpr size_t kColoursPerStep = 4;
+constexpr int kStalenessProducts = 2;  // each costs as much as a colour
+constexpr double kMostStaleness = 0.3;
+
 double sum_of(const Weights& weights) { return std::accumulate(weights.begin(), weights.end(), 0.0); }
 
 class Rosenbrock final : public Stepper {
  public:
-  explicit Rosenbrock(Dynamics& dynamics)
+  Rosenbrock(Dynamics& dynamics, double step)
       : dynamics_(dynamics),
+        usual_step_(step),
         jacobian_(dynamics, Jacobian::Method::Tangent),
         matrix_(make_iteration_matrix(jacobian_.matrix(), Pivots::Kept)),
         begin_(dynamics.size()),
         end_(begin_),
         rates_(begin_),
-        drift_(begin_) {
+        drift_(begin_),
+        mode_(begin_) {
     stages_.fill(begin_);
   }
 
   void restart(double time, std::span<const double> states) override {
     time_ = time;
     std::ranges::copy(states, end_.begin());
+    // The first Jacobian and its pivots belong to the start of the run, not to a step.
+    if (!has_jacobian_) has_jacobian_ = jacobian_.evaluate(time, end_.data()) && matrix_->factor(kGamma * usual_step_);
   }
 
   bool step(double limit, double /*longest*/) override {
@@ -51,9 +60,10 @@ class Rosenbrock final : public Stepper {
     if (!linearise()) return false;
     size_t solved = 0;
     while (solved < kStages && solve_stage(solved)) ++solved;
-    // A stage beyond a crossing can fail, as in `if h > 0 then sqrt(h) else 0`. The first stage alone is a step of
-    // order 1, which leads to the event.
-    move_by(solved == kStages ? kSolution : Weights{1}, solved == kStages ? kStages : 1);
+    // The first stage alone is a step of order 1 that needs the model only where the step begins. It serves if a later
+    // one has left the domain, as in `if h > 0 then sqrt(h) else 0`, or has run into a stiff stop and is thrown back.
+    if (solved == kStages) move_by(kSolution, kStages);
+    if (solved < kStages || strays_from_first_stage()) move_by({1}, 1);
     return all_finite(end_);
   }
 
@@ -70,11 +80,49 @@ class Rosenbrock final : public Stepper {
  private:
   double length() const { return time_ - begin_time_; }
 
+  double size_of(std::span<const double> change) const {
+    double largest = 0;
+    for (size_t i = 0; i < change.size(); ++i) largest = std::max(largest, std::abs(change[i]) / dynamics_.nominal(i));
+    return all_finite(change) ? largest : kNever;
+  }
+
+  bool strays_from_first_stage() {
+    constexpr double kNegligible = 1e-4;
+    for (size_t i = 0; i < mode_.size(); ++i) mode_[i] = end_[i] - begin_[i] - stages_[0][i];
+    return size_of(mode_) > size_of(stages_[0]) + kNegligible;
+  }
+
+  bool renew_matrix() {
+    const auto renew = [&](size_t colours) {
+      return jacobian_.evaluate_colours(begin_time_, begin_.data(), colours) && matrix_->factor(kGamma * length());
+    };
+    if (jacobian_.colours() <= kColoursPerStep + kStalenessProducts) return renew(jacobian_.colours());
+    if (renew(kColoursPerStep) && staleness() <= kMostStaleness) return true;
+    return renew(jacobian_.colours() - kColoursPerStep);
+  }
+
+  // The power method on (I - gamma h J)^-1 gamma h (true J - J), from the direction in which the states move. The
+  // stages are stable if its eigenvalues are well below 1.
+  double staleness() {
+    std::vector<double>& exact = stages_[0];
+    std::vector<double>& stale = stages_[1];
+    mode_ = rates_;
+    double size = 0;
+    for (int product = 0; product < kStalenessProducts; ++product) {
+      size = size_of(mode_);
+      dynamics_.tangent(begin_time_, begin_.data(), mode_.data(), exact.data());
+      jacobian_.matrix().multiply(mode_, stale);
+      for (size_t i = 0; i < mode_.size(); ++i) mode_[i] = kGamma * length() * (exact[i] - stale[i]);
+      matrix_->solve(mode_.data());
+    }
+    return size == 0 ? 0 : size_of(mode_) / size;
+  }
+
   // Without the drift, a stiff state would lag behind a moving input.
   bool linearise() {
     constexpr double kNudge = 1e-3;
     if (!dynamics_.derivative(begin_time_, begin_.data(), rates_.data())) return false;
-    if (!jacobian_.evaluate(begin_time_, begin_.data()) || !matrix_->factor(kGamma * length())) return false;
+    if (!renew_matrix()) return false;
     const bool drifts = dynamics_.derivative(begin_time_ + (kNudge * length()), begin_.data(), drift_.data());
     for (size_t i = 0; i < drift_.size(); ++i) drift_[i] = drifts ? (drift_[i] - rates_[i]) / kNudge : 0;
     return true;
@@ -110,19 +158,24 @@ class Rosenbrock final : public Stepper {
   }
 
   Dynamics& dynamics_;
+  double usual_step_;
   Jacobian jacobian_;
+  bool has_jacobian_ = false;
   std::unique_ptr<IterationMatrix> matrix_;
   std::array<std::vector<double>, kStages> stages_;
   std::vector<double> begin_;  // the states at the two ends of the step
   std::vector<double> end_;
   std::vector<double> rates_;
   std::vector<double> drift_;  // what time alone adds to the rates over the step
+  std::vector<double> mode_;   // scratch
   double begin_time_ = 0;
   double time_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Stepper> make_rosenbrock(Dynamics& dynamics) { return std::make_unique<Rosenbrock>(dynamics); }
+std::unique_ptr<Stepper> make_rosenbrock(Dynamics& dynamics, double step) {
+  return std::make_unique<Rosenbrock>(dynamics, step);
+}
 
 }  // namespace assur

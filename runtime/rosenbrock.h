@@ -1,4 +1,4 @@
-// The stepper for real time: it does the same work in every step, and never rejects one.
+// The stepper for real time: it never rejects a step, and the work in each is bounded.
 #pragma once
 
 #include <memory>
@@ -7,7 +7,7 @@
 
 namespace assur {
 
-// Each step goes to its limit.
-std::unique_ptr<Stepper> make_rosenbrock(Dynamics& dynamics);
+// Each step goes to its limit, which is usually `step` ahead.
+std::unique_ptr<Stepper> make_rosenbrock(Dynamics& dynamics, double step);
 
 }  // namespace assur

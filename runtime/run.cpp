@@ -32,10 +32,10 @@ constexpr int kMostPostponements = 20;
 constexpr int kMostInstantTimeEvents = 1000;
 constexpr int kMostUnhealthyPhases = 100;
 
-std::unique_ptr<Stepper> make_stepper(Solver solver, Dynamics& dynamics) {
+std::unique_ptr<Stepper> make_stepper(const Settings& settings, Dynamics& dynamics) {
   if (dynamics.size() == 0) return std::make_unique<HoldingStepper>(0);
   const auto exact = [&] { return std::make_shared<Jacobian>(dynamics, Jacobian::Method::Tangent); };
-  switch (solver) {
+  switch (settings.solver) {
     case Solver::Bdf:
       return make_bdf(dynamics, exact());
     case Solver::Adams:
@@ -45,7 +45,7 @@ std::unique_ptr<Stepper> make_stepper(Solver solver, Dynamics& dynamics) {
     case Solver::Ida:
       return make_ida(dynamics, exact());
     case Solver::Fixed:
-      return make_rosenbrock(dynamics);
+      return make_rosenbrock(dynamics, settings.step);
     case Solver::Auto:
       break;
   }
@@ -89,7 +89,7 @@ struct PhaseState {
         events(kernels, checks, point),
         chatter(kernels.layout(), monitor, point, span),
         holding(dynamics.size()),
-        stepper(make_stepper(settings.solver, dynamics)) {}
+        stepper(make_stepper(settings, dynamics)) {}
 
   Point point;
   Kernels kernels;
@@ -115,8 +115,9 @@ class Driver {
         phase_(make_phase(simulation.first_phase)),
         window_start_(span_.start) {
     statistics_.states = phase_->dynamics.size();
-    if (settings.solver == Solver::Fixed) step_grid_.emplace(TimeSpan{span_.start, span_.stop}, settings.step);
+    if (settings.solver == Solver::Fixed) step_grid_.emplace(span_, settings.step);
     handle_start();
+    if (step_grid_) begin_step();
   }
 
   bool advance_to(double until) {
@@ -149,12 +150,6 @@ class Driver {
   }
 
   Point& point() { return phase_->point; }
-
-  bool compute_outputs(std::span<double> outputs) {
-    Kernels& kernels = phase_->kernels;
-    kernels.call(kernels.model().output, time(), point().states.data(), nullptr, point().memory.data(), outputs.data());
-    return all_finite(outputs);
-  }
 
   // Handles an event whose time is not searched for.
   void handle_time_event() {
@@ -476,6 +471,5 @@ bool Run::advance_to(double time) { return state_->advance_to(time); }
 Outcome Run::finish() { return state_->finish(); }
 Point& Run::point() { return state_->point(); }
 void Run::note_change() { state_->handle_time_event(); }
-bool Run::compute_outputs(std::span<double> outputs) { return state_->compute_outputs(outputs); }
 
 }  // namespace assur

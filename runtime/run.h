@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 
 #include "runtime/simulate.h"
 
@@ -21,11 +20,9 @@ class Run {
   bool advance_to(double time);
   Outcome finish();
 
-  // After writing to its memory, call `note_change`, which is an event.
+  // After writing to its states, call `note_change`, which is an event.
   Point& point();
   void note_change();
-  // At the point. Returns whether they are finite.
-  bool compute_outputs(std::span<double> outputs);
 
  private:
   struct State;

@@ -16,7 +16,7 @@ TEST_CASE("the fixed step has order 3, and the same work each time") {
     const Statistics& counts = result.outcome.statistics;
     CHECK(counts.steps == static_cast<uint64_t>(std::lround(1 / step)));
     CHECK(counts.rhs_evaluations == 5 * counts.steps);
-    CHECK(counts.jacobian_evaluations == counts.steps);
+    CHECK(counts.jacobian_evaluations == counts.steps + 1);
     return result.rows.back().values[0] - (1 / (2 - std::sin(1)));
   };
   CHECK(std::abs(std::log2(error(0.01) / error(0.005)) - 3) < 0.2);
@@ -27,6 +27,23 @@ TEST_CASE("a stiff state follows a moving input at a fixed step") {
   const Result result = model.run(fixed(2, 0.01));
   REQUIRE(result.rows.size() == 11);
   for (const Row& row : result.rows) CHECK(std::abs(row.values[0] - std::sin(row.time)) < 1e-6);
+}
+
+TEST_CASE("a Jacobian of many colours is renewed in turns, and at once where stiffness sets in") {
+  // Each state rises at rate 1 until it meets a stiff stop of its own, which raises no event. The error
+  // is that of a few steps of travel.
+  constexpr size_t kStates = 40;
+  const HandModel model = ode<kStates>({}, [](Call c) {
+    for (size_t i = 0; i < kStates; ++i) c.out[i] = 1 - (1e5 * std::max(0.0, c.x[i] - 0.5 - (0.1037 * double(i))));
+  });
+  const Result result = model.run(fixed(5, 1e-3));
+  REQUIRE(!result.failure);
+  CHECK(result.outcome.statistics.jacobian_evaluations < result.outcome.statistics.steps / 5);
+  for (const Row& row : result.rows) {
+    for (size_t i = 0; i < kStates; ++i) {
+      CHECK(std::abs(row.values[i] - std::min(row.time, 0.5 + (0.1037 * double(i)) + 1e-5)) < 4e-3);
+    }
+  }
 }
 
 TEST_CASE("an event waits for the end of its fixed step, even at the edge of the domain") {
