@@ -385,18 +385,19 @@ class Driver {
     recorder_.write(time());
   }
 
-  // At either end of a run an event is a formality, unless it shows in the outputs.
-  void settle_at_boundary(bool terminal) {
+  // Values that hold only while initial() is true do not show.
+  void handle_start() {
+    refuse_cycle(settle());
+    write_due_rows();
+  }
+
+  // The last event is a formality, unless it shows in the outputs.
+  void handle_terminal_event() {
     recorder_.keep_values();
-    refuse_cycle(settle(terminal));
+    refuse_cycle(settle(true));
     if (!settings_.event_rows) return;
     evaluate_outputs();
     if (recorder_.values_changed()) recorder_.write(time());
-  }
-
-  void handle_start() {
-    write_due_rows();
-    settle_at_boundary(false);
   }
 
   void handle_end() {
@@ -406,7 +407,7 @@ class Driver {
       if (!recorder_.has_row_at(time())) recorder_.write(time());
     };
     if (settings_.event_rows) write_last_row();
-    if (phase_->kernels.layout().uses_terminal) settle_at_boundary(true);
+    if (phase_->kernels.layout().uses_terminal) handle_terminal_event();
     if (!settings_.event_rows) write_last_row();
   }
 
