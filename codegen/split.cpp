@@ -15,6 +15,7 @@ class Splitter {
   // Returns the weight that is left in the block.
   size_t shorten(BlockId block) {
     size_t total = 0;
+    // NOLINTNEXTLINE(modernize-loop-convert): the store of blocks grows meanwhile
     for (size_t i = 0; i < plan_.blocks[block].size(); ++i) {
       const StepId id = plan_.blocks[block][i];
       for (const BlockId inner : {plan_.steps[id].body, plan_.steps[id].next}) {

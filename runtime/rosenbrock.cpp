@@ -41,6 +41,7 @@ class Rosenbrock final : public Stepper {
         matrix_(make_iteration_matrix(jacobian_.matrix(), Pivots::Kept)),
         begin_(dynamics.size()),
         end_(begin_),
+        first_rates_(begin_),
         rates_(begin_),
         drift_(begin_),
         mode_(begin_) {
@@ -60,10 +61,8 @@ class Rosenbrock final : public Stepper {
     if (!linearise()) return false;
     size_t solved = 0;
     while (solved < kStages && solve_stage(solved)) ++solved;
-    // The first stage alone is a step of order 1 that needs the model only where the step begins. It serves if a later
-    // one has left the domain, as in `if h > 0 then sqrt(h) else 0`, or has run into a stiff stop and is thrown back.
-    if (solved == kStages) move_by(kSolution, kStages);
-    if (solved < kStages || strays_from_first_stage()) move_by({1}, 1);
+    if (solved < kStages) return take_euler_step();
+    move_by(kSolution, kStages);
     return all_finite(end_);
   }
 
@@ -86,10 +85,31 @@ class Rosenbrock final : public Stepper {
     return all_finite(change) ? largest : kNever;
   }
 
-  bool strays_from_first_stage() {
+  // Of order 1, but it needs the model only where the step begins. It serves if a stage has left the domain, as in
+  // `if h > 0 then sqrt(h) else 0`, or has crossed the edge of a stiff stop, which would throw it back.
+  bool take_euler_step() {
+    if (!matrix_->factor(length())) return false;
+    for (size_t i = 0; i < end_.size(); ++i) end_[i] = length() * (first_rates_[i] + drift_[i]);
+    matrix_->solve(end_.data());
+    for (size_t i = 0; i < end_.size(); ++i) end_[i] += begin_[i];
+    return all_finite(end_);
+  }
+
+  // Whether the rates at a stage's point, which is in end_, would move each state much as the linearisation does.
+  bool is_nearly_linear(double share_of_step) {
     constexpr double kNegligible = 1e-4;
-    for (size_t i = 0; i < mode_.size(); ++i) mode_[i] = end_[i] - begin_[i] - stages_[0][i];
-    return size_of(mode_) > size_of(stages_[0]) + kNegligible;
+    for (size_t i = 0; i < end_.size(); ++i) end_[i] -= begin_[i];
+    jacobian_.matrix().multiply(end_, mode_);
+    for (size_t i = 0; i < end_.size(); ++i) {
+      mode_[i] = length() * (rates_[i] - first_rates_[i] - (share_of_step * drift_[i]) - mode_[i]);
+    }
+    matrix_->solve(mode_.data());
+    bool linear = true;
+    for (size_t i = 0; i < end_.size(); ++i) {
+      const double size = dynamics_.nominal(i) + std::abs(begin_[i]);
+      linear &= std::abs(mode_[i]) <= (std::abs(stages_[0][i]) / 2) + (kNegligible * size);
+    }
+    return linear;
   }
 
   bool renew_matrix() {
@@ -107,21 +127,23 @@ class Rosenbrock final : public Stepper {
     std::vector<double>& exact = stages_[0];
     std::vector<double>& stale = stages_[1];
     mode_ = rates_;
-    double size = 0;
     for (int product = 0; product < kStalenessProducts; ++product) {
-      size = size_of(mode_);
+      const double size = size_of(mode_);
+      if (!std::isnormal(size)) break;
+      for (double& part : mode_) part /= size;
       dynamics_.tangent(begin_time_, begin_.data(), mode_.data(), exact.data());
       jacobian_.matrix().multiply(mode_, stale);
       for (size_t i = 0; i < mode_.size(); ++i) mode_[i] = kGamma * length() * (exact[i] - stale[i]);
       matrix_->solve(mode_.data());
     }
-    return size == 0 ? 0 : size_of(mode_) / size;
+    return size_of(mode_);
   }
 
   // Without the drift, a stiff state would lag behind a moving input.
   bool linearise() {
     constexpr double kNudge = 1e-3;
     if (!dynamics_.derivative(begin_time_, begin_.data(), rates_.data())) return false;
+    first_rates_ = rates_;
     if (!renew_matrix()) return false;
     const bool drifts = dynamics_.derivative(begin_time_ + (kNudge * length()), begin_.data(), drift_.data());
     for (size_t i = 0; i < drift_.size(); ++i) drift_[i] = drifts ? (drift_[i] - rates_[i]) / kNudge : 0;
@@ -142,8 +164,9 @@ class Rosenbrock final : public Stepper {
   bool solve_stage(size_t stage) {
     if (stage > 0) {
       move_by(kPoints[stage], stage);
-      const double time = begin_time_ + (sum_of(kPoints[stage]) * length());
-      if (!dynamics_.derivative(time, end_.data(), rates_.data())) return false;
+      const double share = sum_of(kPoints[stage]);
+      if (!dynamics_.derivative(begin_time_ + (share * length()), end_.data(), rates_.data())) return false;
+      if (!is_nearly_linear(share)) return false;
     }
     std::vector<double>& k = stages_[stage];
     std::vector<double>& coupling = end_;
@@ -165,6 +188,7 @@ class Rosenbrock final : public Stepper {
   std::array<std::vector<double>, kStages> stages_;
   std::vector<double> begin_;  // the states at the two ends of the step
   std::vector<double> end_;
+  std::vector<double> first_rates_;
   std::vector<double> rates_;
   std::vector<double> drift_;  // what time alone adds to the rates over the step
   std::vector<double> mode_;   // scratch

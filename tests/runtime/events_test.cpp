@@ -159,7 +159,9 @@ HandModel ticking() {
 TEST_CASE("time events are hit exactly, at the start and at the stop too") {
   const Result result = ticking().run({.interval = 0.25, .solver = EACH_SOLVER});
   REQUIRE(!result.failure);
-  for (int tick = 0; tick <= 10; ++tick) {
+  REQUIRE(result.rows_at(0).size() == 1);
+  CHECK(result.rows[0].values[1] == 1);
+  for (int tick = 1; tick <= 10; ++tick) {
     const std::vector<Row> rows = result.rows_at(0.1 * tick);
     REQUIRE(rows.size() == 2);
     CHECK(rows[0].values[1] == tick);

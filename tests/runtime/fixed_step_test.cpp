@@ -31,7 +31,7 @@ TEST_CASE("a stiff state follows a moving input at a fixed step") {
 
 TEST_CASE("a Jacobian of many colours is renewed in turns, and at once where stiffness sets in") {
   // Each state rises at rate 1 until it meets a stiff stop of its own, which raises no event. The error
-  // is that of a few steps of travel.
+  // is at most one step of travel.
   constexpr size_t kStates = 40;
   const HandModel model = ode<kStates>({}, [](Call c) {
     for (size_t i = 0; i < kStates; ++i) c.out[i] = 1 - (1e5 * std::max(0.0, c.x[i] - 0.5 - (0.1037 * double(i))));
@@ -41,7 +41,7 @@ TEST_CASE("a Jacobian of many colours is renewed in turns, and at once where sti
   CHECK(result.outcome.statistics.jacobian_evaluations < result.outcome.statistics.steps / 5);
   for (const Row& row : result.rows) {
     for (size_t i = 0; i < kStates; ++i) {
-      CHECK(std::abs(row.values[i] - std::min(row.time, 0.5 + (0.1037 * double(i)) + 1e-5)) < 4e-3);
+      CHECK(std::abs(row.values[i] - std::min(row.time, 0.5 + (0.1037 * double(i)) + 1e-5)) <= 1e-3);
     }
   }
 }
