@@ -323,7 +323,8 @@ class Emitter {
         call("assur_sincos", ir_.getVoidTy(), {input(id), address(step.place)});
         break;
       case Action::Factor:
-        call("assur_lu_factor", ir_.getVoidTy(), {ir_.getInt64(step.size), address(step.place)});
+        call(step.flag ? "assur_lu_factor_any_rank" : "assur_lu_factor", ir_.getVoidTy(),
+             {ir_.getInt64(step.size), address(step.place)});
         break;
       case Action::Solve:
         call(step.flag ? "assur_lu_solve_transposed" : "assur_lu_solve", ir_.getVoidTy(),

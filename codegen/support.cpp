@@ -42,6 +42,7 @@ std::vector<SupportFunction> support_functions() {
       entry("assur_angle", angle),
       entry("assur_sincos", sine_and_cosine),
       entry("assur_lu_factor", lu_factor),
+      entry("assur_lu_factor_any_rank", lu_factor_any_rank),
       entry("assur_lu_solve", lu_solve),
       entry("assur_lu_solve_transposed", lu_solve_transposed),
       entry("assur_newton_begin", newton_begin),

@@ -96,7 +96,7 @@ std::vector<double> Evaluator::run_list(Expr e) {
   for (size_t i = 0; i < graph_.arity(e); ++i) values.push_back((*this)(graph_.operand(e, i)));
   if (op == Op::Factor) {
     values.resize(lu_buffer_size(n));
-    lu_factor(n, values.data());
+    (graph_.payload(e) != 0 ? lu_factor_any_rank : lu_factor)(n, values.data());
     return values;
   }
   values.erase(values.begin());

@@ -44,7 +44,8 @@ enum class Op : uint8_t {
   Lookup,     // (index from 0); payload: a table. NaN outside the table
 
   // Operations on lists. Result reads their values.
-  Factor,     // (n*n entries, row by row): an LU factorisation with pivoting; only Solve uses it
+  Factor,     // (n*n entries, row by row): an LU factorisation with pivoting; only Solve uses it.
+              // Payload 1 allows a singular matrix, as lu_factor_any_rank does
   Solve,      // (Factor, n right sides); payload: 1 to solve with the transpose. NaN if singular
   Root,       // (n guesses, n nominals, n residuals, n*n Jacobian entries by rows); payload: first Bound.
               // The zero of the residuals that Newton's method reaches, or NaN

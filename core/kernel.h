@@ -30,8 +30,8 @@ struct Range {
 //   residual    each seed less that derivative
 //   tangent     the Jacobian of `derivative` times the seeds
 //   output      the variables asked for
-//   monitor     margins, then checks, then health, then pace, then for each delay its input, its delay time and the
-//   longest one update      relations, then discrete values, then states, then checks, then the next time event
+//   monitor     margins, then checks, then health, then pace, then each delay's input, time and longest time
+//   update      relations, then discrete values, then states, then checks, then the next time event
 //
 // A margin below zero means that a held relation is out of date: an event lies before this point.
 // A check is 0 when it is violated.
@@ -64,7 +64,7 @@ struct Layout {
   size_t outputs = 0;
   bool watches_health = false;
   bool has_pace = false;
-  bool delay_times_vary = false;
+  bool delay_times_vary = false;  // otherwise each is fixed for the run
 
   size_t states() const { return nominal.size(); }
 };

@@ -24,51 +24,108 @@ auto with_size(size_t n, Work&& work) {
   // clang-format on
 }
 
-// After the matrix come the row swaps and the reciprocals of the pivots. Pivots are chosen relative to their row's
-// largest entry, since equations arrive in any unit.
-template <class Size>
+// Where the rest of an LU buffer lies, after the matrix.
+template <class Size, class Number>
+struct Factors {
+  Factors(Size n, Number* a)
+      : row_swaps(a + n * n), inverse(row_swaps + n), column_swaps(inverse + n), rank(column_swaps[n]) {}
+
+  Number* row_swaps;
+  Number* inverse;  // of the pivots
+  Number* column_swaps;
+  Number& rank;
+};
+
+size_t as_index(double number) { return static_cast<ptrdiff_t>(number); }
+double as_number(size_t index) { return static_cast<double>(static_cast<ptrdiff_t>(index)); }
+
+double difference_beyond_rounding(double a, double b) { return std::abs(a - b) <= 1e-14 * std::abs(b) ? 0 : a - b; }
+
+// Brings to place k a column that still has a pivot, if there is one.
+bool find_column(size_t n, double* a, size_t k) {
+  for (size_t j = k; j < n; ++j) {
+    for (size_t i = k; i < n; ++i) {
+      if (a[i * n + j] == 0) continue;
+      for (size_t row = 0; j != k && row < n; ++row) std::swap(a[row * n + k], a[row * n + j]);
+      Factors(n, a).column_swaps[k] = as_number(j);
+      return true;
+    }
+  }
+  return false;
+}
+
+// Pivots are chosen relative to their row's largest entry, since equations arrive in any unit.
+template <bool AnyRank = false, class Size>
 void factor(Size n, double* a) {
-  double* swaps = a + n * n;
-  double* inverse = swaps + n;
+  const Factors f(n, a);
+  double* row_size = f.inverse;
   for (size_t i = 0; i < n; ++i) {
     double largest = 0;
     for (size_t j = 0; j < n; ++j) largest = std::max(largest, std::abs(a[i * n + j]));
-    inverse[i] = largest;
+    row_size[i] = largest == 0 ? 1 : largest;
   }
-  for (size_t k = 0; k < n; ++k) {
+  size_t k = 0;
+  for (; k < n && (!AnyRank || find_column(n, a, k)); ++k) {
     size_t best = k;
     for (size_t i = k + 1; i < n; ++i) {
-      if (std::abs(a[i * n + k]) * inverse[best] > std::abs(a[best * n + k]) * inverse[i]) best = i;
+      if (std::abs(a[i * n + k]) * row_size[best] > std::abs(a[best * n + k]) * row_size[i]) best = i;
     }
-    swaps[k] = static_cast<double>(static_cast<ptrdiff_t>(best));
+    f.row_swaps[k] = as_number(best);
     if (best != k) {
       std::swap_ranges(a + k * n, a + k * n + n, a + best * n);
-      inverse[best] = inverse[k];
+      row_size[best] = row_size[k];
     }
-    inverse[k] = 1 / a[k * n + k];
+    f.inverse[k] = 1 / a[k * n + k];
     for (size_t i = k + 1; i < n; ++i) {
       if (a[i * n + k] == 0) continue;
-      const double multiplier = a[i * n + k] *= inverse[k];
-      for (size_t j = k + 1; j < n; ++j) a[i * n + j] -= multiplier * a[k * n + j];
+      const double multiplier = a[i * n + k] *= f.inverse[k];
+      for (size_t j = k + 1; j < n; ++j) {
+        double& entry = a[i * n + j];
+        entry =
+            AnyRank ? difference_beyond_rounding(entry, multiplier * a[k * n + j]) : entry - multiplier * a[k * n + j];
+      }
     }
+  }
+  f.rank = as_number(k);
+}
+
+// With the first `rank` rows and columns of the factors.
+template <class Size, class Rank>
+void substitute(Size n, Rank rank, const double* a, double* x, auto&& between) {
+  const Factors f(n, a);
+  for (size_t i = 0; i < rank; ++i) {
+    std::swap(x[i], x[as_index(f.row_swaps[i])]);
+    double sum = x[i];
+    for (size_t j = 0; j < i; ++j) sum -= a[i * n + j] * x[j];
+    x[i] = sum;
+  }
+  between();
+  for (size_t i = rank; i-- > 0;) {
+    double sum = x[i];
+    for (size_t j = i + 1; j < rank; ++j) sum -= a[i * n + j] * x[j];
+    x[i] = sum * f.inverse[i];
   }
 }
 
 template <class Size>
 void solve(Size n, const double* a, double* x) {
-  const double* swaps = a + n * n;
-  const double* inverse = swaps + n;
-  for (size_t i = 0; i < n; ++i) {
-    std::swap(x[i], x[static_cast<ptrdiff_t>(swaps[i])]);
-    double sum = x[i];
-    for (size_t j = 0; j < i; ++j) sum -= a[i * n + j] * x[j];
-    x[i] = sum;
-  }
-  for (size_t i = n; i-- > 0;) {
-    double sum = x[i];
-    for (size_t j = i + 1; j < n; ++j) sum -= a[i * n + j] * x[j];
-    x[i] = sum * inverse[i];
-  }
+  substitute(n, n, a, x, [] {});
+}
+
+void solve_singular(size_t n, const double* a, double* x) {
+  const Factors f(n, a);
+  const size_t rank = as_index(f.rank);
+  double largest = 0;
+  for (size_t i = 0; i < n; ++i) largest = std::max(largest, std::abs(x[i]));
+  bool consistent = true;
+  substitute(n, rank, a, x, [&] {
+    for (size_t i = rank; i < n; ++i) {
+      for (size_t j = 0; j < rank; ++j) x[i] -= a[i * n + j] * x[j];
+      consistent = consistent && std::abs(std::exchange(x[i], 0)) <= 1e-10 * (largest + 1e-2);
+    }
+  });
+  for (size_t k = rank; k-- > 0;) std::swap(x[k], x[as_index(f.column_swaps[k])]);
+  if (!consistent) std::fill_n(x, n, std::numeric_limits<double>::quiet_NaN());
 }
 
 // What an iteration remembers besides its vectors. It lives in a buffer of doubles.
@@ -203,21 +260,28 @@ void lu_factor(size_t n, double* buffer) {
   with_size(n, [&](auto size) { factor(size, buffer); });
 }
 
+void lu_factor_any_rank(size_t n, double* buffer) {
+  with_size(n, [&](auto size) { factor<true>(size, buffer); });
+}
+
 void lu_solve(size_t n, const double* buffer, double* right) {
+  if (as_index(Factors(n, buffer).rank) < n) {
+    solve_singular(n, buffer, right);
+    return;
+  }
   with_size(n, [&](auto size) { solve(size, buffer, right); });
 }
 
 void lu_solve_transposed(size_t n, const double* buffer, double* right) {
-  const double* swaps = buffer + n * n;
-  const double* inverse = swaps + n;
+  const Factors f(n, buffer);
   for (size_t i = 0; i < n; ++i) {
-    right[i] *= inverse[i];
+    right[i] *= f.inverse[i];
     for (size_t j = i + 1; j < n; ++j) right[j] -= buffer[i * n + j] * right[i];
   }
   for (size_t i = n; i-- > 0;) {
     for (size_t j = 0; j < i; ++j) right[j] -= buffer[i * n + j] * right[i];
   }
-  for (size_t i = n; i-- > 0;) std::swap(right[i], right[static_cast<ptrdiff_t>(swaps[i])]);
+  for (size_t i = n; i-- > 0;) std::swap(right[i], right[as_index(f.row_swaps[i])]);
 }
 
 void newton_begin(size_t n, double* buffer) { Newton(n, buffer).begin(); }

@@ -7,8 +7,10 @@
 namespace assur {
 
 // The buffer starts with the n*n matrix, row by row.
-constexpr size_t lu_buffer_size(size_t n) { return n * n + 2 * n; }
+constexpr size_t lu_buffer_size(size_t n) { return n * n + 3 * n + 1; }
 void lu_factor(size_t n, double* buffer);
+// With these factors, lu_solve takes as zero whatever a singular but consistent system leaves open.
+void lu_factor_any_rank(size_t n, double* buffer);
 // Overwrites the right side with the solution, which is not finite if the matrix is singular.
 void lu_solve(size_t n, const double* buffer, double* right);
 void lu_solve_transposed(size_t n, const double* buffer, double* right);

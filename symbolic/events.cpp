@@ -142,10 +142,13 @@ EventExpressions solve_events(Context& context, const System& system, Solution& 
   for (const VarId v : states) moving.push_back(context.graph.variable(v));
   for (const Delay& delay : system.delays) moving.push_back(context.graph.variable(delay.output));
   Openness moves(context.graph, moving);
+  Openness varies(context.graph, [&](Expr e) {
+    const VarId v = context.graph.variable_of(e);
+    return v ? context.role(v) != Role::Parameter : e == context.graph.time();
+  });
   for (const Delay& delay : system.delays) {
-    events.delays.insert(events.delays.end(),
-                         {solution(delay.input), solution(delay.duration), solution(delay.longest)});
-    events.delay_times_vary |= delay.duration != delay.longest && !context.graph.is_constant(solution(delay.duration));
+    for (const Expr e : {delay.input, delay.duration, delay.longest}) events.delays.push_back(solution(e));
+    events.delay_times_vary = events.delay_times_vary || varies(solution(delay.duration));
   }
   RelationWatcher watcher(context.graph, moves, events);
   for (const Relation& relation : system.relations)

@@ -15,8 +15,8 @@ namespace {
 
 class SparseSystem {
  public:
-  SparseSystem(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns)
-      : graph_(graph), rows_(forms.size()), columns_(unknowns.size()) {
+  SparseSystem(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns, Openness& switched)
+      : graph_(graph), switched_(switched), rows_(forms.size()), columns_(unknowns.size()) {
     ExprMap<uint32_t> column_of;
     for (uint32_t j = 0; j < unknowns.size(); ++j) column_of[unknowns[j]] = j;
     for (uint32_t i = 0; i < forms.size(); ++i) {
@@ -174,13 +174,13 @@ class SparseSystem {
       for (const uint32_t j : columns)
         matrix.push_back(rows_[i].entries.contains(j) ? rows_[i].entries.at(j) : Graph::kZero);
     }
-    const std::vector<Expr> x =
-        rows.size() == 1 ? std::vector{quotient(graph_, right[0], matrix[0])} : solve_linear(graph_, matrix, right);
+    const std::vector<Expr> x = solve_square(graph_, matrix, right, switched_);
     for (size_t k = 0; k < columns.size(); ++k) solution_.values[columns[k]] = x[k];
     solution_.pivots.push_back(regularity(graph_, matrix, rows.size()));
   }
 
   Graph& graph_;
+  Openness& switched_;
   std::vector<Row> rows_;
   std::vector<std::set<uint32_t>> columns_;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates_;
@@ -190,8 +190,20 @@ class SparseSystem {
 
 }  // namespace
 
-LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns) {
-  return SparseSystem(graph, forms, unknowns).solve();
+LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns,
+                            Openness& switched) {
+  return SparseSystem(graph, forms, unknowns, switched).solve();
+}
+
+std::vector<Expr> solve_square(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right,
+                               Openness& switched) {
+  const bool may_be_open = std::ranges::any_of(matrix, std::ref(switched));
+  if (right.size() > 1) {
+    return may_be_open ? back_substitute(graph, graph.make(Op::Factor, matrix, 1), right, false)
+                       : solve_linear(graph, matrix, right);
+  }
+  const Expr value = quotient(graph, right[0], matrix[0]);
+  return {may_be_open ? graph.select(graph.make(Op::Equal, right[0], Graph::kZero), Graph::kZero, value) : value};
 }
 
 Expr regularity(Graph& graph, std::span<const Expr> matrix, size_t n) {

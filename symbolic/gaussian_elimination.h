@@ -15,8 +15,14 @@ struct LinearSolution : BlockSolution {
   std::vector<uint32_t> undetermined;  // if the system is always singular; there are no values then
 };
 
-// Each form is a residual whose atoms are among `unknowns`.
-LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns);
+// Each form is a residual whose atoms are among `unknowns`. Where coefficients are `switched`, some modes may leave
+// unknowns open, as two locked brakes on one shaft do with their shares of the load. Those are taken as zero.
+LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns,
+                            Openness& switched);
+
+// The same for a dense matrix, given row by row.
+std::vector<Expr> solve_square(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right,
+                               Openness& switched);
 
 // A measure of a square matrix that falls to zero as it turns singular.
 Expr regularity(Graph& graph, std::span<const Expr> matrix, size_t n);

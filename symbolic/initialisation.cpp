@@ -40,14 +40,19 @@ Initialisation::Initialisation(Context& context, const System& system, const Dif
   }
   for (const Delay& delay : system.delays) unknowns.push_back(delay.output);
   solution_.emplace(context, system, choose_equations(differentiations, unknowns, options), unknowns, options);
+}
 
-  for (const Relation& relation : system.relations) {
+void Initialisation::solve() {
+  start_.forget();
+  evaluate_.forget();
+  memory_.clear();
+  for (const Relation& relation : system_.relations) {
     const double held = start_(relation.held);
     memory_[relation.held] = std::isfinite(held) ? held : 0;
   }
   if (homotopy_) follow_homotopy();
   if (!settle_relations()) {
-    context.fail(system.relations[0].origin, "no choice of the conditions in this model is consistent at the start");
+    context_.fail(system_.relations[0].origin, "no choice of the conditions in this model is consistent at the start");
   }
   verify();
 }
@@ -94,8 +99,10 @@ std::vector<Equation> Initialisation::choose_equations(const Differentiations& d
   });
   for (const VarId v : candidates) {
     if (chosen.size() == unknowns.size()) break;
-    if (!offer({graph.variable(v), context_[v].start, context_.origin(v)}) || context_.role(v) != Role::Parameter)
-      continue;
+    // With other values in the slots, a mechanism's assembly gives other start values.
+    const bool may_move = !system_.slots.empty() && graph.is_constant(context_[v].start);
+    const Expr start = may_move ? context_.guess(v, false) : context_[v].start;
+    if (!offer({graph.variable(v), start, context_.origin(v)}) || context_.role(v) != Role::Parameter) continue;
     context_.warn(context_.origin(v),
                   "no initial equation determines " + context_[v].name + ", so it keeps its start value");
   }

@@ -17,6 +17,8 @@ class Initialisation {
   Initialisation(Context& context, const System& system, const Differentiations& differentiations, double time,
                  bool closed_forms, NonlinearSolver solver);
 
+  // Finds the start for the present start values and settings, and checks it.
+  void solve();
   // Throws if the variable has no finite value.
   double operator()(VarId v);
   // May be NaN.

@@ -19,6 +19,7 @@ struct Reduction::Pipeline {
   struct Reduced {
     System system;
     Differentiations differentiations;
+    std::optional<Initialisation> initial;
     std::map<std::vector<VarId>, std::unique_ptr<StateSpace>> by_states;
   };
 
@@ -32,21 +33,37 @@ struct Reduction::Pipeline {
     report.aliases = eliminate_aliases(context, system, mechanism ? mechanism->pinned() : std::vector<VarId>());
     lap("aliases");
     if (mechanism) {
-      StartValues start(context, system, options.start_time);
-      mechanism->start(system, start);
+      mechanism->start(system, options.start_time);
       mechanism->describe(report);
       lap("loops");
     }
-
-    Reduced& reduced = reduce_index();
-    Initialisation initial(context, reduced.system, reduced.differentiations, options.start_time, closed_forms(),
-                           options.solver);
-    lap("initialise");
-    first_space = &choose_states(reduced, options.start_time,
-                                 [&](VarId v) { return initial.evaluate(context.graph.variable(v)); });
-    first_phase = {first_space->program(), first_space->point_from(options.start_time, std::ref(initial))};
+    first_phase = initialise();
+    first_space = by_program.at(first_phase.program.get());
     first_space->flag_indeterminate(first_phase.start);
     lap("initialise");
+  }
+
+  Phase initialise() {
+    Reduced& reduced = reduce_index();
+    if (!reduced.initial) {
+      reduced.initial.emplace(context, reduced.system, reduced.differentiations, options.start_time, closed_forms(),
+                              options.solver);
+    }
+    Initialisation& initial = *reduced.initial;
+    initial.solve();
+    lap("initialise");
+    StateSpace& space = choose_states(reduced, options.start_time,
+                                      [&](VarId v) { return initial.evaluate(context.graph.variable(v)); });
+    Phase phase{space.program(), space.point_from(options.start_time, std::ref(initial))};
+    lap("initialise");
+    return phase;
+  }
+
+  std::optional<Phase> restart(std::span<const std::pair<VarId, double>> slots) {
+    watch.lap();
+    for (const auto& [v, value] : slots) context[system.slots.at(v)].start = context.graph.constant(value);
+    if (mechanism && !mechanism->restart()) return std::nullopt;
+    return initialise();
   }
 
   bool closed_forms() const { return options.loops == LoopMode::Analytic; }
@@ -67,7 +84,8 @@ struct Reduction::Pipeline {
   Reduced& reduce_index() {
     std::unique_ptr<Reduced>& reduced = by_plan[mechanism ? mechanism->key() : ""];
     if (reduced) return *reduced;
-    reduced = std::make_unique<Reduced>(Reduced{system});
+    reduced = std::make_unique<Reduced>();
+    reduced->system = system;
     Differentiator time_derivative = context.time_differentiator();
     if (mechanism) {
       mechanism->write(reduced->system, time_derivative);
@@ -135,6 +153,10 @@ Reduction::~Reduction() = default;
 
 const Phase& Reduction::first_phase() const { return pipeline_->first_phase; }
 
+std::optional<Phase> Reduction::restart(std::span<const std::pair<VarId, double>> slots) {
+  return pipeline_->restart(slots);
+}
+
 Phase Reduction::next_phase(const Program& program, const Point& point) {
   return pipeline_->next_phase(*pipeline_->by_program.at(&program), point);
 }
@@ -162,6 +184,7 @@ Report Reduction::report() const {
 }
 
 std::string Reduction::sorted_equations() const { return pipeline_->first_space->sorted_equations(); }
+SortedSystem Reduction::sorted_system() const { return pipeline_->first_space->sorted_system(); }
 const std::vector<Diagnostic>& Reduction::warnings() const { return pipeline_->context.warnings; }
 const PassTimes& Reduction::times() const { return pipeline_->times; }
 

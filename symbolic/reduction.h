@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,9 @@ class Reduction {
   Reduction& operator=(const Reduction&) = delete;
 
   const Phase& first_phase() const;
+  // The first phase of another run, as these values of run-time parameters give it. Others keep their last values.
+  // Nothing, if the new geometry is special in another way, so that the model must be reduced afresh.
+  std::optional<Phase> restart(std::span<const std::pair<VarId, double>> slots);
   // Chooses states anew where the health of `program` has run out.
   Phase next_phase(const Program& program, const Point& point);
 
@@ -52,6 +56,7 @@ class Reduction {
   Report report() const;
   // The first phase's blocks in their order of solution, as text.
   std::string sorted_equations() const;
+  SortedSystem sorted_system() const;
   const std::vector<Diagnostic>& warnings() const;
   // The entry "initialise" belongs to the simulation's time, the others to the compiler's.
   const PassTimes& times() const;

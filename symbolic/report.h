@@ -1,6 +1,7 @@
 // What the symbolic stage found and decided, in the model's own names.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,19 @@ struct MechanismReport {
   Matrix incidence() const;  // bodies by joints: 1 where a joint starts, -1 where it ends
   Matrix paths() const;      // joints by bodies: 1 if the joint is on the body's path and points to the ground, else -1
   Matrix loops() const;      // cut joints by joints: 1 along the cut joint's direction, -1 against it
+};
+
+// The equations in their order of solution.
+struct SortedSystem {
+  struct Block {
+    std::string method;  // as in BlockReport, or "assignment" or "unused"
+    size_t size = 0;
+  };
+
+  std::vector<Block> blocks;
+  std::vector<std::string> unknowns;
+  std::vector<std::string> equations;
+  std::vector<std::vector<uint32_t>> reads;  // by equation: indices into `unknowns`
 };
 
 struct Report {

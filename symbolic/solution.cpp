@@ -43,7 +43,12 @@ Solution::Solution(Context& context, const System& system, std::span<const Equat
       specialise_(graph_, options),
       block_of_(context.size(), Matching::kNone),
       definitions_(context.size()),
-      open_(graph_, [this](Expr e) { return is_unknown(graph_.variable_of(e)); }) {
+      open_(graph_, [this](Expr e) { return is_unknown(graph_.variable_of(e)); }),
+      switched_(graph_, [this](Expr e) {
+        const VarId v = graph_.variable_of(e);
+        return v && (context_.role(v) == Role::Discrete || context_.role(v) == Role::Previous ||
+                     context_.role(v) == Role::Relation);
+      }) {
   for (const VarId v : unknowns) block_of_[v] = 0;
   IncidenceFinder finder(graph_);
   Adjacency solvable;
@@ -230,13 +235,14 @@ bool Solution::solve_torn(std::span<const Expr> residuals, const std::vector<Var
 
 void Solution::solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns) {
   if (unknowns.size() == 1 && forms[0].terms.size() == 1) {
-    const Expr coefficient = forms[0].terms[0].coefficient;
-    define(unknowns, {{quotient(graph_, graph_.neg(forms[0].rest), coefficient)}, {coefficient}}, Method::Assignment);
+    const std::vector<Expr> matrix{forms[0].terms[0].coefficient};
+    define(unknowns, {solve_square(graph_, matrix, std::array{graph_.neg(forms[0].rest)}, switched_), matrix},
+           Method::Assignment);
     return;
   }
   std::vector<Expr> leaves;
   for (const VarId v : unknowns) leaves.push_back(graph_.variable(v));
-  const LinearSolution solution = solve_sparse(graph_, forms, leaves);
+  const LinearSolution solution = solve_sparse(graph_, forms, leaves, switched_);
   if (!solution.undetermined.empty()) fail_singular(pick(std::span(unknowns), solution.undetermined));
   define(unknowns, solution, Method::Linear);
   for (const uint32_t column : solution.torn) blocks_[current_].torn.push_back(unknowns[column]);

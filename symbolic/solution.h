@@ -55,6 +55,7 @@ class Solution {
   bool is_unknown(VarId v) const { return v.index < block_of_.size() && block_of_[v] != Matching::kNone; }
   const std::vector<Block>& blocks() const { return blocks_; }
   const Equation& equation(uint32_t index) const { return equations_[index]; }
+  const std::vector<uint32_t>& reads(uint32_t equation) const { return reads_[equation]; }
 
  private:
   void require(uint32_t block);
@@ -82,6 +83,7 @@ class Solution {
   Store<Expr, Expr> closed_;  // finished substitutions
   ExprMap<Expr> open_parts_;  // those that still contain the current block's unknowns
   Openness open_;
+  Openness switched_;
 };
 
 }  // namespace assur

@@ -38,6 +38,11 @@ double StartValues::leaf(Expr e) {
   return value;
 }
 
+void StartValues::forget() {
+  evaluate_.forget();
+  for (const auto& [v, value] : steps_) exact_[v] = evaluate_(value);
+}
+
 void StartValues::propagate() {
   Graph& graph = context_.graph;
   Specialiser specialise(graph, {.initial = true});
@@ -60,8 +65,9 @@ void StartValues::propagate() {
     if (variables.size() == 1) ready.push_back(missing.size());
     missing.push_back(std::move(variables));
   }
-  const auto settle = [&](VarId v, double value) {
-    exact_[v] = value;
+  const auto settle = [&](VarId v, Expr value) {
+    exact_[v] = evaluate_(value);
+    steps_.emplace_back(v, value);
     for (const size_t row : rows_with[v]) {
       std::erase(missing[row], v);
       if (missing[row].size() == 1) ready.push_back(row);
@@ -75,14 +81,15 @@ void StartValues::propagate() {
       Openness open(graph, {unknown});
       const Affine form = affine_form(graph, residuals[ready[next]], open);
       if (form.terms.size() != 1 || form.terms[0].atom != unknown) continue;
-      const double value = -evaluate_(form.rest) / evaluate_(form.terms[0].coefficient);
-      if (std::isfinite(value)) settle(graph.variable_of(unknown), value);
+      const Expr value = graph.div(graph.neg(form.rest), form.terms[0].coefficient);
+      if (evaluate_(form.terms[0].coefficient) != 0 && std::isfinite(evaluate_(value)))
+        settle(graph.variable_of(unknown), value);
     }
   };
   evaluate_.forget();
   follow();
   for (const VarId v : system_.previous) {
-    if (!is_exact(v)) settle(v, evaluate_(context_[v].start));
+    if (!is_exact(v)) settle(v, context_[v].start);
   }
   follow();
   evaluate_.forget();

@@ -21,8 +21,8 @@ class StartValues {
   // Whether `propagate` reached the variable, so that its value is more than a guess.
   bool is_exact(VarId v) const { return exact_.contains(v); }
   bool is_bound(VarId parameter) const { return bindings_.contains(parameter); }
-  // Call after changing a start value.
-  void forget() { evaluate_.forget(); }
+  // Call after changing a start value or a setting.
+  void forget();
 
  private:
   double leaf(Expr e);
@@ -32,6 +32,7 @@ class StartValues {
   double time_;
   tsl::robin_map<VarId, Expr> bindings_;
   tsl::robin_map<VarId, double> exact_;
+  std::vector<std::pair<VarId, Expr>> steps_;  // by which `propagate` found them
   tsl::robin_set<VarId> pending_;
   Evaluator evaluate_;
 };

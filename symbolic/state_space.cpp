@@ -26,6 +26,15 @@ void append(std::vector<Value>& list, const std::vector<Value>& more) {
   list.insert(list.end(), more.begin(), more.end());
 }
 
+const char* name_of(Solution::Method method) {
+  return std::array{"unused", "assignment", "linear", "closed form", "Newton"}[static_cast<size_t>(method)];
+}
+
+std::string as_text(const FlatModel& model, const Equation& equation) {
+  constexpr size_t kWidest = 400;
+  return print(model, equation.left, kWidest) + " = " + print(model, equation.right, kWidest);
+}
+
 std::string at_time(const Point& point) { return fmt::format("at time {:.9g}", point.time); }
 
 }  // namespace
@@ -152,7 +161,6 @@ void StateSpace::build_program() {
   std::vector<VarId> delayed;
   for (const Delay& delay : system_.delays) delayed.push_back(delay.output);
   layout.delayed = reserve(delayed);
-  layout.delay_times_vary = events_.delay_times_vary;
   layout.terminal = reserve({VarId()}).first;
   reserve(system_.parameters);
   for (size_t i = 0; i < states_.size(); ++i) {
@@ -179,6 +187,7 @@ void StateSpace::build_program() {
   layout.outputs = outputs.size();
   layout.watches_health = !limits_.empty();
   layout.has_pace = pace != Graph::kZero;
+  layout.delay_times_vary = events_.delay_times_vary;
 }
 
 Kernel StateSpace::bind(Rewriter& to_arrays, std::span<const Expr> results, std::span<const VarId> guesses) {
@@ -272,25 +281,37 @@ Diagnostic StateSpace::explain_check(const Point& point, size_t check) {
 }
 
 void StateSpace::describe(Report& report) const {
-  constexpr std::array kMethods = {"unused", "assignment", "linear", "closed form", "Newton"};
   report.states = program_->state_names;
   report.states_can_change = !limits_.empty() && !states_.empty();
   for (size_t i = 0; i < solution_.blocks().size(); ++i) {
     const Solution::Block& block = solution_.blocks()[i];
     if (block.method == Solution::Method::Assignment) ++report.assignments;
     if (block.method <= Solution::Method::Assignment) continue;
-    report.blocks.push_back({kMethods[static_cast<size_t>(block.method)], context_.names(block.unknowns),
-                             context_.names(block.torn), drives_states_[i]});
+    report.blocks.push_back(
+        {name_of(block.method), context_.names(block.unknowns), context_.names(block.torn), drives_states_[i]});
   }
 }
 
+SortedSystem StateSpace::sorted_system() const {
+  SortedSystem sorted;
+  tsl::robin_map<uint32_t, uint32_t> position;
+  for (const Solution::Block& block : solution_.blocks()) {
+    sorted.blocks.push_back({name_of(block.method), block.unknowns.size()});
+    for (const VarId v : block.unknowns) {
+      position[v.index] = sorted.unknowns.size();
+      sorted.unknowns.push_back(context_[v].name);
+    }
+    for (const uint32_t i : block.equations) {
+      sorted.equations.push_back(as_text(context_.model, solution_.equation(i)));
+      for (uint32_t& column : sorted.reads.emplace_back(solution_.reads(i))) column = position.at(column);
+    }
+  }
+  return sorted;
+}
+
 std::string StateSpace::sorted_equations() {
-  constexpr size_t kWidest = 400;
   std::string text = fmt::format("// states: {}\n", fmt::join(program_->state_names, ", "));
-  const auto write = [&](const Equation& equation) {
-    text += fmt::format("  {} = {};\n", print(context_.model, equation.left, kWidest),
-                        print(context_.model, equation.right, kWidest));
-  };
+  const auto write = [&](const Equation& equation) { text += "  " + as_text(context_.model, equation) + ";\n"; };
   for (const Solution::Block& block : solution_.blocks()) {
     const bool unused = block.method == Solution::Method::Unsolved;
     text +=

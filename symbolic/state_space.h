@@ -34,6 +34,7 @@ class StateSpace {
   std::optional<Diagnostic> explain_failure(const Point& point);
   Diagnostic explain_check(const Point& point, size_t check);
   void describe(Report& report) const;
+  SortedSystem sorted_system() const;
   std::string sorted_equations();
 
  private:

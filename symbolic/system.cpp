@@ -117,6 +117,13 @@ System lower(Context& context) {
     system.initial_equations.push_back({target, variable.start, context.origin(v)});
   }
 
+  for (Equation& equation : system.initial_equations) {
+    const VarId v = graph.variable_of(equation.left);
+    if (!v || context.role(v) != Role::Parameter || !graph.is_constant(equation.right)) continue;
+    equation.right = context.setting("value(" + context[v].name + ")", equation.right);
+    system.slots[v] = graph.variable_of(equation.right);
+  }
+
   OperatorLowering lowering(context, system);
   system.for_each_expression([&](Expr& e, const Origin& origin) { e = lowering(e, origin); });
   system.relations = std::move(lowering.relations);

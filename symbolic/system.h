@@ -63,6 +63,8 @@ struct System {
   std::vector<Check> initial_checks;
   std::vector<Watch> watches;
   std::vector<Indeterminate> indeterminate;
+  // The parameters that can be given another value, each with the Setting that holds it.
+  tsl::robin_map<VarId, VarId> slots;
   // May refer to variables that were eliminated later.
   tsl::robin_map<VarId, Expr> eliminated;
 

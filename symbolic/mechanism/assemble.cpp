@@ -6,6 +6,8 @@
 namespace assur {
 namespace {
 
+constexpr double kExact = 1e-20;
+
 struct Candidate {
   Posture posture;
   double distance;
@@ -13,8 +15,12 @@ struct Candidate {
 
 class Assembler {
  public:
-  Assembler(const SpanningTree& tree, const Wishes& wishes, std::vector<bool> held)
-      : tree_(tree), joints_(tree.linkage.joints), wishes_(wishes), held_(std::move(held)) {}
+  // A hasty one looks no further once it has found a posture that meets the wishes exactly.
+  Assembler(const SpanningTree& tree, const Wishes& wishes, std::vector<bool> held, bool hasty)
+      : tree_(tree), joints_(tree.linkage.joints), wishes_(wishes), held_(std::move(held)), hasty_(hasty) {}
+
+  // Whether haste may have missed a nearer assembly.
+  bool is_in_doubt() const { return has_cut_short_ && !is_exact_; }
 
   Assembly run(std::vector<uint32_t> open) {
     std::vector<Candidate> beam{{wished_posture(), 0}};
@@ -36,6 +42,7 @@ class Assembler {
       }
       beam = std::move(found);
     }
+    is_exact_ = beam[0].distance < kExact;
     tree_.place(beam[0].posture, tree_.order);
     return {std::move(beam[0].posture)};
   }
@@ -129,6 +136,10 @@ class Assembler {
         if (attempt > 0) shake(next.posture, loops.columns, attempt % 2 == 0);
         if (!loops.close(next.posture)) continue;
         next.distance += distance(next.posture, loops.columns, cuts);
+        if (hasty_ && next.distance < kExact) {
+          has_cut_short_ = true;
+          return {std::move(next)};
+        }
         const auto is_same = [&](const Candidate& other) {
           return std::ranges::equal(other.posture.motions, next.posture.motions,
                                     [&](const Placement& a, const Placement& b) {
@@ -149,6 +160,9 @@ class Assembler {
   const std::vector<Joint>& joints_;
   const Wishes& wishes_;
   std::vector<bool> held_;
+  bool hasty_;
+  bool has_cut_short_ = false;
+  bool is_exact_ = false;
   Dice dice_;
 };
 
@@ -227,7 +241,9 @@ bool LoopEquations::close(Posture& posture) const {
 
 Assembly assemble(const SpanningTree& tree, const Wishes& wishes, const std::vector<bool>& held,
                   std::vector<uint32_t> cuts) {
-  return Assembler(tree, wishes, held).run(std::move(cuts));
+  Assembler hasty(tree, wishes, held, true);
+  Assembly assembly = hasty.run(cuts);
+  return hasty.is_in_doubt() ? Assembler(tree, wishes, held, false).run(std::move(cuts)) : assembly;
 }
 
 }  // namespace assur

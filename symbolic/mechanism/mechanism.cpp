@@ -33,7 +33,8 @@ std::vector<VarId> Mechanism::pinned() const {
 }
 
 // A coordinate is driven if the equations outside the linkage determine it by themselves.
-void Mechanism::find_claims(const System& system, const StartValues& start) {
+void Mechanism::find_claims(const System& system) {
+  const StartValues& start = *start_;
   const FamilyIncidence families(context_, system);
   const std::vector<uint32_t> open = dulmage_mendelsohn(families.rows, families.unknowns).surplus_columns;
   const tsl::robin_set<uint32_t> undriven(open.begin(), open.end());
@@ -49,7 +50,8 @@ void Mechanism::find_claims(const System& system, const StartValues& start) {
   }
 }
 
-Wishes Mechanism::find_wishes(StartValues& start) const {
+Wishes Mechanism::find_wishes() {
+  StartValues& start = *start_;
   const auto evaluate = [&](const Sym& s) { return start(s.in(context_.graph)); };
   Wishes wishes;
   for (const Joint& joint : linkage_.joints) {
@@ -89,15 +91,21 @@ std::string Mechanism::loop_in_words(std::span<const uint32_t> cuts) const {
   return (cuts.size() > 1 ? "the loops through " : "the loop through ") + list_in_words(names);
 }
 
-void Mechanism::assemble_posture(StartValues& start, std::vector<bool> held) {
+void Mechanism::assemble_posture() {
   Graph& graph = context_.graph;
+  StartValues& start = *start_;
+  std::vector<bool> held(claims_.size());
+  for (uint32_t j = 0; j < claims_.size(); ++j) {
+    const VarId q = linkage_.joints[j].coordinate;
+    held[j] = claims_[j] == Claim::Driven || (q && start.is_exact(q));
+  }
   const auto build_tree = [&] { tree_.emplace(linkage_, [&](const Sym& s) { return start(s.in(graph)); }, held); };
   // A rod whose length is for initialisation to find fits any posture.
   const auto open_length = [&](uint32_t j) {
     const std::vector<VarId> variables = IncidenceFinder(graph).variables_in(linkage_.joints[j].length.in(graph));
     return variables.size() == 1 && !start.is_bound(variables[0]) ? variables[0] : VarId();
   };
-  const Wishes wishes = find_wishes(start);
+  const Wishes wishes = find_wishes();
   const auto attempt = [&] {
     build_tree();
     std::vector<uint32_t> cuts = tree_->cuts;
@@ -142,7 +150,7 @@ void Mechanism::assemble_posture(StartValues& start, std::vector<bool> held) {
 }
 
 // The rank at one posture can mislead, so it is compared with that at others near it.
-void Mechanism::study_motion() {
+Mechanism::Peculiarities Mechanism::study_motion() {
   constexpr double kTolerance = 1e-9;
   const Mobility here(*tree_, posture_);
   std::vector<Posture> postures{posture_};
@@ -156,14 +164,15 @@ void Mechanism::study_motion() {
                       " would start in a singular position, from which the motion can go more than one way: give other "
                       "start values");
   }
-  self_stresses_ = here.self_stresses();
+  Peculiarities found{{}, here.self_stresses()};
   for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
-    planar_.push_back(
+    found.planar.push_back(
         linkage_.joints[j].kind == JointKind::PointOnLine && std::ranges::all_of(postures, [&](const Posture& posture) {
           const Placement& motion = posture.motions[j];
           return norm(motion.axes[2] - Vec::unit(2)) + std::abs(motion.origin.z) / tree_->size < kTolerance;
         }));
   }
+  return found;
 }
 
 // A coordinate can stand for the motion if it takes a fair share of it. The stronger its claim, the less is enough.
@@ -207,8 +216,8 @@ void Mechanism::plan(const Values& parameters) {
     std::vector<uint32_t> inputs = choose_inputs(mobility, favourite);
     std::ranges::sort(inputs);
     if (std::ranges::count(tried, inputs) > 0) return;
-    Plan plan =
-        make_plan(context_, variables_, {*tree_, posture_, mobility, inputs, planar_, parameters, closed_forms_});
+    Plan plan = make_plan(context_, variables_,
+                          {*tree_, posture_, mobility, inputs, peculiar_.planar, parameters, closed_forms_});
     if (tried.empty() || plan.iterated == 0) plan_ = std::move(plan);
     tried.push_back(std::move(inputs));
   };
@@ -220,18 +229,35 @@ void Mechanism::plan(const Values& parameters) {
   }
 }
 
-void Mechanism::start(const System& system, StartValues& start) {
-  start.propagate();
-  find_claims(system, start);
-  std::vector<bool> held;
-  for (uint32_t j = 0; j < claims_.size(); ++j) {
-    held.push_back(claims_[j] == Claim::Driven ||
-                   (linkage_.joints[j].coordinate && start.is_exact(linkage_.joints[j].coordinate)));
+void Mechanism::start(const System& system, double time) {
+  start_.emplace(context_, system, time).propagate();
+  for (const Joint& joint : linkage_.joints) {
+    if (joint.coordinate) given_starts_.emplace_back(joint.coordinate, context_[joint.coordinate].start);
   }
-  assemble_posture(start, std::move(held));
-  study_motion();
-  start.forget();
-  plan([&](VarId v) { return start(v); });
+  find_claims(system);
+  assemble_posture();
+  peculiar_ = study_motion();
+  plan_start();
+}
+
+bool Mechanism::restart() {
+  for (const auto& [v, start] : given_starts_) context_[v].start = start;
+  start_->forget();
+  assemble_posture();
+  // The equations hold a self-stress as numbers, of which only the pattern matters.
+  const auto same_pattern = [](const Numbers& a, const Numbers& b) {
+    return std::ranges::equal(a, b, [](double x, double y) { return (x == 0) == (y == 0); });
+  };
+  const Peculiarities now = study_motion();
+  if (now.planar != peculiar_.planar || !std::ranges::equal(now.self_stresses, peculiar_.self_stresses, same_pattern))
+    return false;
+  plan_start();
+  return true;
+}
+
+void Mechanism::plan_start() {
+  start_->forget();
+  plan(std::ref(*start_));
   for (const uint32_t index : plan_.order) {
     const Arc& arc = plan_.graph.arcs[index];
     context_[arc.coordinate].start = context_.graph.constant(arc.present);
@@ -312,7 +338,7 @@ tsl::robin_map<VarId, double> Mechanism::own_values(const Plan& before, const Va
 void Mechanism::write(System& system, Differentiator& time_derivative) {
   for (const uint32_t index : plan_.independent)
     context_[plan_.graph.arcs[index].coordinate].state_select = StateSelect::Always;
-  write_equations(context_, variables_, plan_, *tree_, posture_, self_stresses_, system, time_derivative);
+  write_equations(context_, variables_, plan_, *tree_, posture_, peculiar_.self_stresses, system, time_derivative);
 }
 
 void Mechanism::describe(Report& report) const {
@@ -321,8 +347,8 @@ void Mechanism::describe(Report& report) const {
   for (const Body& body : linkage_.bodies) mechanism.bodies.push_back(body.name);
   for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
     const Joint& joint = linkage_.joints[j];
-    mechanism.joints.push_back({joint.name, kKinds[planar_[j] ? 0 : static_cast<size_t>(joint.kind)], joint.a.body,
-                                joint.b.body, std::ranges::binary_search(tree_->cuts, j)});
+    mechanism.joints.push_back({joint.name, kKinds[peculiar_.planar[j] ? 0 : static_cast<size_t>(joint.kind)],
+                                joint.a.body, joint.b.body, std::ranges::binary_search(tree_->cuts, j)});
   }
   for (const uint32_t index : plan_.independent)
     mechanism.independent.push_back(context_[plan_.graph.arcs[index].coordinate].name);
@@ -332,7 +358,7 @@ void Mechanism::describe(Report& report) const {
   }
   report.loops = plan_.loops;
   // A redundant condition is counted with the first loop through its joint.
-  for (const Numbers& stress : self_stresses_) {
+  for (const Numbers& stress : peculiar_.self_stresses) {
     size_t row = std::ranges::find(stress, 1.0) - stress.begin();
     const auto holds_row = [&](uint32_t cut) {
       const size_t count = tree_->closures(posture_, cut).size();

@@ -16,7 +16,9 @@ class Mechanism {
   std::vector<VarId> pinned() const;
 
   // Assembles and plans for the start, and puts the coordinates found in their start values.
-  void start(const System& system, StartValues& start);
+  void start(const System& system, double time);
+  // The same after settings have changed. It fails if the loops are no longer redundant or planar as they were.
+  bool restart();
   // Plans anew, at the point of a run that `values` describes. Returns them, with the new plan's own variables.
   Values resume(const Values& values);
 
@@ -28,10 +30,16 @@ class Mechanism {
   // Why a joint's coordinate should be independent, weakest first.
   enum class Claim : uint8_t { None, Started, Fixed, Always, Driven };
 
-  void find_claims(const System& system, const StartValues& start);
-  Wishes find_wishes(StartValues& start) const;
-  void assemble_posture(StartValues& start, std::vector<bool> held);
-  void study_motion();
+  struct Peculiarities {
+    std::vector<bool> planar;  // by joint: a PointOnLine that moves as a revolute
+    Rows self_stresses;
+  };
+
+  void find_claims(const System& system);
+  Wishes find_wishes();
+  void assemble_posture();
+  Peculiarities study_motion();
+  void plan_start();
   std::vector<uint32_t> choose_inputs(Mobility& mobility, uint32_t favourite) const;
   void plan(const Values& parameters);
   tsl::robin_map<VarId, double> own_values(const Plan& before, const Values& values);
@@ -44,9 +52,10 @@ class Mechanism {
   NamedVariables variables_;
   std::optional<SpanningTree> tree_;
   std::vector<Claim> claims_;  // by joint
-  std::vector<bool> planar_;
+  std::optional<StartValues> start_;
+  std::vector<std::pair<VarId, Expr>> given_starts_;  // of the coordinates, before assembly
   Posture posture_;
-  Rows self_stresses_;
+  Peculiarities peculiar_;
   Plan plan_;
 };
 

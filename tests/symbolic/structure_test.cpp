@@ -117,7 +117,8 @@ TEST_CASE("sparse elimination solves systems whose varying entries are zero at t
         if (kind != 0) forms[i].rest = g.sub(forms[i].rest, g.constant(size * (j + 1)));
       }
     }
-    const LinearSolution solution = solve_sparse(g, forms, unknowns);
+    Openness switched(g, std::vector<Expr>());
+    const LinearSolution solution = solve_sparse(g, forms, unknowns, switched);
     Evaluator evaluate(g, [&](Expr leaf) { return g.payload(leaf); });
     for (uint32_t j = 0; j < kSize; ++j) CHECK(evaluate(solution.values[j]) == Approx(j + 1).epsilon(1e-9));
   }
