@@ -1,8 +1,11 @@
 find_package(Threads REQUIRED)
+find_path(CSV_INCLUDE_DIR csv.h REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(assur_frontend STATIC ${sources})
-target_link_libraries(assur_frontend PUBLIC assur_core PRIVATE Threads::Threads)
+target_link_libraries(assur_frontend PUBLIC assur_core PRIVATE Threads::Threads ${CSV_LIBRARY})
+target_include_directories(assur_frontend SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 
 function(embed_modelica function folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.mdl)

@@ -9,6 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "frontend/limits.h"
+
 namespace assur::frontend {
 
 class Arena {
@@ -47,14 +49,22 @@ class Arena {
 
   std::string_view text(std::string_view text) { return {copy(text).data(), text.size()}; }
 
+  // Counts memory against the limit, be it the arena's own or held elsewhere.
+  void charge(size_t bytes) {
+    bytes_ += bytes;
+    if (bytes_ > kMaxTreeBytes) refuse_more_memory();
+  }
+
  private:
   template <class T>
   T* allocate(size_t count) {
+    charge(count * sizeof(T));  // NOLINT(bugprone-sizeof-expression): T may well be a pointer
     return std::pmr::polymorphic_allocator<T>(&memory_).allocate(count);
   }
 
   std::pmr::monotonic_buffer_resource memory_{size_t{1} << 15U};
   std::vector<std::pair<void*, void (*)(void*)>> owned_;
+  size_t bytes_ = 0;
 };
 
 }  // namespace assur::frontend

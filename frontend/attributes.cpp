@@ -121,17 +121,22 @@ void describe_variables(Interpreter& interpreter, FlatModel& model, Member& comp
   if (!folded || !interpreter.tree().in_library(component.location())) describe_all(interpreter, model, component, ids);
 }
 
-void list_constants(Interpreter& interpreter, FlatModel& model, Member& parameter,
-                    const std::function<bool(std::string_view)>& wanted) {
+void list_constants(Interpreter& interpreter, FlatModel& model, Member& parameter, const ModelRequest& request) {
   const Value& value = interpreter.value_of(parameter);
-  if (!lives_in_graph(value.kind)) return;
+  if (!lives_in_graph(value.kind) && (value.kind != Kind::String || !request.sees_text)) return;
   SmallVector<VarId, 10> ids;
   bool any = false;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     std::string name = interpreter.tree().path_of(parameter);
     append_subscripts(name, interpreter.tree(), parameter.evaluation, i);
     ids.push_back({});
-    if (!model.graph.is_constant(value.cells[i]) || !wanted(name)) continue;
+    if (value.kind == Kind::String) {
+      const Text& text = interpreter.heap().text(value.cells[i]);
+      if (text.state == Text::State::Known && request.lists_constant(name))
+        request.sees_text(name, text.pieces[0].text);
+      continue;
+    }
+    if (!model.graph.is_constant(value.cells[i]) || !request.lists_constant(name)) continue;
     any = true;
     ids.back() = model.variables.add({.name = std::move(name),
                                       .type = static_cast<Type>(value.kind),

@@ -73,13 +73,18 @@ Value Interpreter::builtin(Symbol name, const Expression& call) {
     case "semiLinear"_s: {
       const Operands given = operands(call, 3, {{}, {}, {}});
       const Value x = number(*given[0]);
-      const Value rising = binary(".*"_s, x, number(*given[1]), location);
-      Value result = binary(".*"_s, x, number(*given[2]), location);
+      const Value rising_slope = number(*given[1]);
+      const Value falling_slope = number(*given[2]);
+      const auto cell_of = [](const Value& value, size_t i) { return value.cells[value.is_scalar() ? 0 : i]; };
+      const Value rising = binary(".*"_s, x, rising_slope, location);
+      Value result = binary(".*"_s, x, falling_slope, location);
       if (result.dims != rising.dims) throw Error(location, "the slopes of semiLinear differ in size");
       unify(result, rising, location);
       for (size_t i = 0; i < result.cells.size(); ++i) {
         const Expr positive = relation(">="_s, x.element(x.is_scalar() ? 0 : i), integer(0), location).cell();
         result.cells[i] = graph_.select(positive, rising.cells[i], result.cells[i]);
+        semi_linear_calls_[result.cells[i]] = {cell_of(x, i), cell_of(rising_slope, i), cell_of(falling_slope, i),
+                                               positive};
       }
       return result;
     }
@@ -182,7 +187,7 @@ Value Interpreter::to_enumeration(Class& type, const Expression& call) {
 
 Value Interpreter::to_string(const Expression& call) {
   if (call.operands.empty()) throw Error(call.location, "'String' needs an argument");
-  const Value value = evaluate(*call.operands[0]);
+  Value value = evaluate(*call.operands[0]);
   if (value.kind == Kind::Record) {
     if (std::optional<Value> text = overloaded(*value.type, "'String'"_s, arguments(call), call.location)) return *text;
   }
@@ -201,6 +206,7 @@ Value Interpreter::to_string(const Expression& call) {
   if (value.kind == Kind::String) return value;
   if (!graph_.is_constant(value.cell())) return result({{{"", value.cell()}, {}}, Text::State::Varying});
 
+  spend(8, call.location);
   constexpr int64_t kWidest = 1000;
   const double x = graph_.value(value.cell());
   std::string text;

@@ -30,8 +30,8 @@ Interpreter::Callee Interpreter::callee(const syntax::Name& name) {
   }
   for (size_t k = found.part; k + 1 < name.parts.size(); ++k) {  // through components, as in world.gravityAcceleration
     Class& type = tree_.type_of(*member);
-    if (type.definition == nullptr || type.is(Restriction::Operator) ||
-        (!member->dimensions.empty() && !member->is_class)) {
+    const bool holds_operators = type.is(Restriction::Operator) || (type.operator_record && !member->is_class);
+    if (type.definition == nullptr || holds_operators || (!member->dimensions.empty() && !member->is_class)) {
       throw Error(name.parts[k].location,
                   fmt::format("no function can be reached through '{}'", tree_.text(member->name)));
     }
@@ -46,7 +46,12 @@ Interpreter::Callee Interpreter::callee(const syntax::Name& name) {
                         type.kind == Kind::ExternalObject ||
                         (type.kind == Kind::Record && type.is(Restriction::Record));
   if (!member->is_class || !callable) {
-    throw Error(name.location(), fmt::format("'{}' is not a function", tree_.text(name)));
+    const std::string_view hint =
+        member->is_class ? ""
+        : !member->dimensions.empty()
+            ? "; a subscript goes in square brackets"
+            : "; a product needs '*', and an initial value is given by 'start' or under 'initial equation'";
+    throw Error(name.location(), fmt::format("'{}' is not a function{}", tree_.text(name), hint));
   }
   if (type.kind != Kind::ExternalObject) return {&type};
   return {&tree_.type_of(tree_.public_member(tree_.contents(type), {"constructor"_s, name.location()}))};
@@ -218,7 +223,11 @@ std::vector<Value*> Interpreter::match(const Function& function, Callee callee, 
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (function.inputs[i]->name == argument.name) return i;
     }
-    throw Error(argument.location, fmt::format("'{}' has no input '{}'", name, tree_.text(argument.name)));
+    std::vector<std::string> names;
+    names.reserve(inputs.size());
+    for (const Member* input : function.inputs) names.emplace_back(tree_.text(input->name));
+    throw Error(argument.location, fmt::format("'{}' has no input '{}'{}", name, tree_.text(argument.name),
+                                               tree_.suggestion(argument.name, names)));
   };
   const auto give = [&](size_t i, NamedValue& argument) {
     if (i >= inputs.size()) {
@@ -306,6 +315,7 @@ std::vector<Value> Interpreter::run(const Function& function, std::span<Value* c
                                .guard = at_.guard,
                                .events = at_.events && function.generates_events,
                                .initial = at_.initial,
+                               .in_when = at_.in_when,
                                .in_function = true});
     for (size_t i = 0; i < inputs.size(); ++i) {
       if (inputs[i] == nullptr) continue;

@@ -204,9 +204,10 @@ std::optional<Value> Interpreter::binding_of(Member& component) {
       gave_size ? share_of(whole_value(*layer), layer->path, location) : value_of(*layer, component.is_parameter());
   if (value.dims != dims && value.cells.empty() && cell_count(dims, location) == 0) value.dims = dims;
   if (value.dims != dims) {
-    throw Error(location,
-                fmt::format("'{}' {}, but this is {}", tree_.text(component.name),
-                            dims.empty() ? "is a scalar" : "has the size " + describe(dims), describe(value)));
+    const bool bracketed = dims.size() == 1 && layer->binding()->kind == Form::Matrix;
+    throw Error(location, fmt::format("'{}' {}, but this is {}{}", tree_.text(component.name),
+                                      dims.empty() ? "is a scalar" : "has the size " + describe(dims), describe(value),
+                                      bracketed ? "; a vector is written in braces, as {1, 2, 3}" : ""));
   }
   convert(value, *component.type, location, component);
   set_elements(component, component.layers.first(static_cast<size_t>(layer - component.layers.data())), value);
@@ -301,6 +302,15 @@ const Value& Interpreter::value_of(Member& component) {
   return state.value;
 }
 
+// Only where the user could have given it: in their own declaration, or on a component that they declared.
+void Interpreter::warn_of_start_as_value(const Member& parameter, const Value& start) {
+  const Member* owner = tree_.in_library(parameter.location()) ? parameter.parent->component : &parameter;
+  if (owner == nullptr || !is_number(start.kind) || !start.is_scalar() || !graph_.is_constant(start.cell())) return;
+  if (std::ranges::any_of(parameter.layers, &Layer::setting)) return;
+  warn(owner->location(), fmt::format("the parameter '{}' has no value, so it takes its start value, {}",
+                                      tree_.path_of(parameter), graph_.value(start.cell())));
+}
+
 Value Interpreter::parameter_value(Member& component) {
   const Evaluation& state = component.evaluation;
   const Class& type = *component.type;
@@ -321,6 +331,7 @@ Value Interpreter::parameter_value(Member& component) {
                                       value->variability == Variability::Parameter ? "parameter" : "variable"));
   }
   if (!bound && parameter) value = attribute_of(component, "start"_s);
+  if (!bound && value && !all_free) warn_of_start_as_value(component, *value);
   if (!value && !all_free) {
     const std::string message =
         fmt::format("the {} '{}' has no value", parameter ? "parameter" : "constant", tree_.text(component.name));
@@ -336,6 +347,7 @@ Value Interpreter::parameter_value(Member& component) {
   if (component.is_parameter()) value->variability = component.variability;
   if (!lives_in_graph(type.kind)) return *value;
 
+  spend(count, location);
   for (size_t i = 0; i < count; ++i) {
     Expr& cell = value->cells[i];
     if (!is_free(i) && graph_.is_constant(cell) && (state.slots.empty() || !state.slots[i])) continue;
@@ -382,7 +394,10 @@ Expr Interpreter::new_variable(Member& component, size_t element, std::string na
   }));
 }
 
-VarId Interpreter::add_variable(Variable variable) { return model_.variables.add(std::move(variable)); }
+VarId Interpreter::add_variable(Variable variable) {
+  tree_.arena().charge(sizeof(Variable) + variable.name.capacity());
+  return model_.variables.add(std::move(variable));
+}
 
 void Interpreter::keep_until_run_time(const syntax::Name& parameter) {
   Member* member = nullptr;

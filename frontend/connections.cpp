@@ -102,11 +102,11 @@ void Connections::add(const syntax::Clause& clause) {
   add_to_graph(*clause.right);
 }
 
-Places Connections::connectors_named(const syntax::Expression& written, bool& outside, bool& absent) {
+Places Connections::connectors_named(const syntax::Expression& written, bool& outside, const Member*& removed) {
   if (written.kind != Form::Reference) throw Error(written.location, "expected a connector's name");
   const Reach reached = interpreter_.reach(written.name, Access::Connect);
   outside = reached.outside;
-  absent = absent || reached.absent;
+  removed = reached.removed;
   for (Member* member : reached.members) {
     size_t models = 0;  // between here and the connector
     bool in_connector = tree_.type_of(*member).is(Restriction::Connector);
@@ -115,7 +115,17 @@ Places Connections::connectors_named(const syntax::Expression& written, bool& ou
       in_connector = in_connector || around->type->is(Restriction::Connector);
       if (!around->type->is(Restriction::Connector) && !around->type->is(Restriction::Record)) ++models;
     }
-    if (!in_connector) throw Error(written.location, fmt::format("'{}' is not a connector", tree_.text(written.name)));
+    if (!in_connector) {
+      const auto is_connector = [](const Member& inner) { return inner.type->is(Restriction::Connector); };
+      const bool has_parts = member->type->kind == Kind::Record && !interpreter_.objects_of(*member).empty();
+      const auto names = has_parts ? tree_.public_names(*interpreter_.objects_of(*member)[0], is_connector)
+                                   : std::vector<std::string>();
+      throw Error(written.location,
+                  fmt::format("'{}' is not a connector{}", tree_.text(written.name),
+                              names.empty() ? ""
+                                            : fmt::format("; it has the connector{} {}", names.size() > 1 ? "s" : "",
+                                                          list_in_words(names))));
+    }
     if (models > 1) {
       throw Error(written.location, "only a model's own connectors and those of its components can be connected");
     }
@@ -124,12 +134,22 @@ Places Connections::connectors_named(const syntax::Expression& written, bool& ou
 }
 
 void Connections::connect(const syntax::Clause& clause) {
-  bool absent = false;
+  std::array<const Member*, 2> removed{};
   End a;
   End b;
-  const Places left = connectors_named(*clause.left, a.outside, absent);
-  const Places right = connectors_named(*clause.right, b.outside, absent);
-  if (absent || (left.items.empty() && right.items.empty())) return;
+  const Places left = connectors_named(*clause.left, a.outside, removed[0]);
+  const Places right = connectors_named(*clause.right, b.outside, removed[1]);
+  const Member* gone = removed[removed[0] != nullptr ? 0 : 1];
+  const bool both = removed[0] != nullptr && removed[1] != nullptr;
+  // A library's optional connector that is left switched off, where the user meant to use it.
+  if (gone != nullptr && !both && tree_.in_library(gone->location()) &&
+      gone->parent != interpreter_.context().scope->object) {
+    const syntax::Expression& condition = *gone->original->condition;
+    interpreter_.warn(clause.location,
+                      fmt::format("this connects nothing, because '{}' exists only if {} is true", tree_.path_of(*gone),
+                                  condition.kind == Form::Reference ? tree_.text(condition.name) : "its condition"));
+  }
+  if (gone != nullptr || (left.items.empty() && right.items.empty())) return;
   if (left.dims != right.dims || left.items.size() != right.items.size()) {
     throw Error(clause.location, fmt::format("connectors of the sizes {} and {} cannot be connected",
                                              describe(left.dims), describe(right.dims)));
@@ -149,6 +169,10 @@ void Connections::join(End a, End b) {
     throw Error(interpreter_.context().origin.location,
                 fmt::format("'{}' and '{}' cannot be connected: {}", tree_.path_of(x), tree_.path_of(y), why));
   };
+  if (x.type->kind != y.type->kind && (x.type->kind == Kind::Record || y.type->kind == Kind::Record) &&
+      (x.causality == Causality::None) != (y.causality == Causality::None)) {
+    reject("only one is a signal; a source or a sensor goes between them");
+  }
   if (x.type->kind != y.type->kind || (x.type->kind == Kind::Enumeration && !same_literals(*x.type, *y.type)))
     reject("their types differ");
   if (x.type->expandable != y.type->expandable) reject("only one is expandable");
@@ -159,6 +183,7 @@ void Connections::join(End a, End b) {
     graph_.connections.push_back({node_at(a.place), node_at(b.place)});
     connection_links_.push_back({interpreter_.context().scope, interpreter_.context().origin});
   } else if (x.type->kind == Kind::Record) {
+    if (x.flow && x.type->operator_record) require_flow_operators(*x.type);
     join_fields(a, b);
   } else {
     if (std::min(x.variability, Variability::Discrete) != std::min(y.variability, Variability::Discrete)) {
@@ -172,13 +197,22 @@ void Connections::join(End a, End b) {
   }
 }
 
+void Connections::require_flow_operators(Class& record) {
+  for (const char* name : {"'+'", "'-'", "'0'"}) {
+    if (tree_.find(tree_.contents(record), tree_.library().symbols().intern(name)) != nullptr) continue;
+    throw Error(interpreter_.context().origin.location,
+                fmt::format("flows of the type '{}' cannot be summed, because it lacks the operator {}",
+                            tree_.text(record.name), name));
+  }
+}
+
 void Connections::join_fields(End a, End b) {
   Object& x = *interpreter_.objects_of(*a.place.member)[a.place.element];
   Object& y = *interpreter_.objects_of(*b.place.member)[b.place.element];
   const auto reject = [&](const std::string& why) {
-    throw Error(interpreter_.context().origin.location,
-                fmt::format("'{}', a {}, and '{}', a {}, cannot be connected: {}", x.path, tree_.text(x.type->name),
-                            y.path, tree_.text(y.type->name), why));
+    throw Error(
+        interpreter_.context().origin.location,
+        fmt::format("'{}' and '{}' are different kinds of connector and cannot be connected: {}", x.path, y.path, why));
   };
   const std::vector<Member*> fields = existing_fields(interpreter_, x);
   for (Member* field : fields) {
@@ -322,6 +356,31 @@ void Connections::add_to_graph(const syntax::Expression& call) {
   }
 }
 
+// A ball joint shows as a component that has a frame in the node's island and another outside it.
+std::string Connections::why_unrooted(uint32_t node) const {
+  DisjointSets islands;
+  for (const auto* edges : {&graph_.branches, &graph_.connections}) {
+    for (const ConnectionGraph::Edge& edge : *edges) islands.unite(edge.a, edge.b);
+  }
+  std::map<InstanceId, std::array<bool, 2>> sides;  // whether a component has a frame outside, and inside
+  for (uint32_t i = 0; i < nodes_.size(); ++i) {
+    sides[nodes_[i].place.member->parent->instance][islands.find(i) == islands.find(node) ? 1 : 0] = true;
+  }
+  std::vector<std::string> balls;
+  for (const auto& [instance, side] : sides) {
+    if (side[0] && side[1] && instance != InstanceId(0)) balls.push_back("'" + model_.instances[instance].name + "'");
+  }
+  const std::string name = tree_.path_of(*nodes_[node].place.member);
+  if (balls.size() < 2) {
+    return fmt::format(
+        "'{}' is not connected to a root: no chain of joints and parts leads from it to the world or a body", name);
+  }
+  return fmt::format(
+      "'{}' is not connected to a root: the massless rod between {} can spin idly; give the rod a body, or use a rod "
+      "with two balls as one joint, or put a universal joint at one end",
+      name, list_in_words(balls));
+}
+
 void Connections::write_overconstrained_equations() {
   const auto connectors_of = [&](ConnectionGraph::Edge edge, std::vector<ConnectorPair>& into) {
     const ConnectorPair pair{nodes_[edge.a].connector, nodes_[edge.b].connector};
@@ -340,12 +399,7 @@ void Connections::write_overconstrained_equations() {
       const Value a = value_of(nodes_[edge.a]);
       const Value b = value_of(nodes_[edge.b]);
       if (forest_->depths[edge.a] == SpanningForest::kUnreached) {
-        throw Error(connection_links_[i].origin.location,
-                    fmt::format("'{}' is not connected to a root, such as the world or a body",
-                                tree_.path_of(*nodes_[edge.a].place.member)),
-                    {{{},
-                      "a massless part between two ball joints can spin idly: give it a body with inertia, make one "
-                      "ball a Universal, or use a SphericalSpherical for the whole rod"}});
+        throw Error(connection_links_[i].origin.location, why_unrooted(edge.a));
       }
       if (forest_->uses[i] == SpanningForest::Use::Tree) return equations_.equate(a, b, EquationKind::Potential);
       const Value residues =
@@ -371,10 +425,10 @@ Value Connections::answer(Symbol question, const syntax::Expression& subject) {
   if (!forest_) throw Error(subject.location, "the connections are not complete here, so this cannot be known");
   if (question == "cardinality"_s) {
     bool outside = false;
-    bool absent = false;
-    const Places places = connectors_named(subject, outside, absent);
+    const Member* removed = nullptr;
+    const Places places = connectors_named(subject, outside, removed);
     if (!places.dims.empty()) throw Error(subject.location, "'cardinality' takes one connector, not an array");
-    const size_t count = absent ? 0 : cardinalities_[{places.items[0].member, places.items[0].element}];
+    const size_t count = places.items.empty() ? 0 : cardinalities_[{places.items[0].member, places.items[0].element}];
     return Value::scalar(Kind::Integer, model_.graph.constant(static_cast<double>(count)), Variability::Parameter);
   }
   const uint32_t node = node_named(subject);

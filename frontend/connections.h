@@ -45,9 +45,10 @@ class Connections {
     Origin origin;
   };
 
-  Places connectors_named(const syntax::Expression& written, bool& outside, bool& absent);
+  Places connectors_named(const syntax::Expression& written, bool& outside, const Member*& removed);
   void connect(const syntax::Clause& clause);
   void join(End a, End b);
+  void require_flow_operators(Class& record);
   void join_fields(End a, End b);
   void join_cells(End a, End b);
   void require_one_source(End a, End b);
@@ -61,6 +62,7 @@ class Connections {
   uint32_t node_at(Place place);
   uint32_t node_named(const syntax::Expression& written);
   Value value_of(const Node& node);
+  std::string why_unrooted(uint32_t node) const;
   void write_flow_equations();
   void write_overconstrained_equations();
 

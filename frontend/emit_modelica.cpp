@@ -9,7 +9,7 @@ namespace {
 
 namespace syntax = frontend::syntax;
 
-std::string ending_in_newline(std::string text) { return text.ends_with('\n') ? text : text + '\n'; }
+std::string ending_in_newline(const std::string& text) { return text.ends_with('\n') ? text : text + '\n'; }
 
 // NAME=VALUE for each --set, the last one winning, as the arguments of a modification.
 std::string modifiers(const ModelRequest& request) {

@@ -54,13 +54,36 @@ void Equations::add_equality(const Clause& clause) {
   };
   if (clause.left->kind != Form::Tuple) {
     const Value left = left_side(*clause.left);
-    return equate(left, interpreter_.evaluate(*clause.right));
+    const Value right = interpreter_.evaluate(*clause.right);
+    if (!interpreter_.tree().in_library(clause.location)) check_habits(clause, left, right);
+    return equate(left, right);
   }
   const std::vector<Value> outputs = interpreter_.outputs_of(*clause.right);
   const syntax::List<syntax::Expression> targets = clause.left->operands;
   if (targets.size() > outputs.size()) throw Error(clause.location, "the function has fewer outputs than this list");
   for (size_t i = 0; i < targets.size(); ++i) {
     if (targets[i] != nullptr) equate(left_side(*targets[i]), outputs[i]);
+  }
+}
+
+// Equations that are written as a program's assignments would be.
+void Equations::check_habits(const Clause& clause, const Value& left, const Value& right) {
+  if (clause.left->kind != Form::Reference || left.cells.empty() || !lives_in_graph(left.kind)) return;
+  const Context& at = interpreter_.context();
+  const auto name = [&] { return interpreter_.tree().text(clause.left->name); };
+  if (!at.initial && std::max(left.variability, right.variability) <= Variability::Parameter) {
+    throw Error(
+        clause.location,
+        fmt::format("'{}' is fixed before the run, so no equation can change it; give its value where it is declared",
+                    name()));
+  }
+  if (!at.in_when || clause.right->kind != Form::Chain || clause.left->name.parts.size() > 1 ||
+      !clause.left->name.parts[0].subscripts.empty())
+    return;
+  for (const syntax::Expression* operand : clause.right->operands) {
+    if (operand->kind != Form::Reference || !operand->name.is(clause.left->name.parts[0].name)) continue;
+    interpreter_.warn(operand->location,
+                      fmt::format("'{0}' stands on both sides; its value before the event is pre({0})", name()));
   }
 }
 
@@ -73,15 +96,14 @@ void Equations::equate(const Value& left, const Value& right, EquationKind kind)
     throw Error(location,
                 fmt::format("the left side is {}, but the right side is {}", describe(left), describe(right)));
   }
-  if (output().size() + left.cells.size() > kMaxEquations) {
-    throw LimitExceeded(location, fmt::format("the model passes the limit of {} equations", kMaxEquations));
-  }
+  interpreter_.spend(4 * left.cells.size(), location);
   for (size_t i = 0; i < left.cells.size(); ++i) {
     Expr a = left.cells[i];
     Expr b = right.cells[i];
     if (left.kind == Kind::Record) {
+      size_t position = 0;
       for (const NamedValue& field : heap.fields(a)) {
-        const Value* other = heap.field(b, field.name);
+        const Value* other = heap.field(b, field.name, position++);
         if (other == nullptr || heap.fields(a).size() != heap.fields(b).size()) {
           throw Error(location, "the two sides are records with different fields");
         }
@@ -257,7 +279,8 @@ std::vector<Origin> Equations::not_discrete() const {
   };
   const auto finish = [&](Expr e) {
     const VarId id = graph.variable_of(e);
-    continuous[e] = graph.op(e) == Op::Time || (id && model_.variables[id].variability == Variability::Continuous) ||
+    continuous[e] = graph.op(e) == Op::Time || graph.op(e) == Op::Delay ||
+                    (id && model_.variables[id].variability == Variability::Continuous) ||
                     std::ranges::any_of(graph.operands(e), [&](Expr operand) { return continuous.at(operand); });
   };
   std::vector<Origin> result;

@@ -29,6 +29,7 @@ class Equations {
   List& output();
   List collected(syntax::List<syntax::Clause> body, Expr condition);
   void add_equality(const syntax::Clause& clause);
+  void check_habits(const syntax::Clause& clause, const Value& left, const Value& right);
   void add_if(const syntax::Clause& clause);
   void add_when(const syntax::Clause& clause);
   List merged(Expr condition, List then, List otherwise);

@@ -77,7 +77,10 @@ Value Interpreter::delayed(const Expression& call) {
             Check::Action::Fail, {{"the delay must lie between 0 and its maximum"}}, given[1]->location);
   Value value = number(*given[0]);
   if (value.variability <= Variability::Parameter || shift.cell() == Graph::kZero) return value;
-  refuse(call.location, "'delay'");
+  for (Expr& cell : value.cells) cell = graph_.make(Op::Delay, cell, shift.cell(), longest.cell());
+  value.kind = Kind::Real;
+  value.variability = Variability::Continuous;
+  return value;
 }
 
 Value Interpreter::previous(const Expression& variable, Symbol name) {
@@ -211,6 +214,7 @@ void Interpreter::add_check(Expr holds, Check::Action action, std::vector<Check:
     for (const Check::Piece& piece : message) text += piece.text + (piece.value ? "?" : "");
     throw Error(location, text.substr(std::min(text.find_first_not_of(" \n"), text.size())));
   }
+  spend(16 + 8 * message.size(), location);
   const bool called_by_user = tree_.in_library(location) && !tree_.in_library(at_.origin.location);
   (at_.initial ? model_.initial_checks : model_.checks)
       .push_back(
@@ -218,7 +222,7 @@ void Interpreter::add_check(Expr holds, Check::Action action, std::vector<Check:
 }
 
 void Interpreter::reinit(const Expression& call) {
-  if (!at_.in_when) throw Error(call.location, "'reinit' can stand only in a 'when' clause");
+  if (!at_.in_when || at_.in_function) throw Error(call.location, "'reinit' can stand only in a 'when' clause");
   const Operands given = operands(call, 2, {{}, {}});
   const Value states = evaluate(*given[0]);
   const Value values = number(*given[1]);

@@ -6,6 +6,13 @@
 namespace assur::frontend {
 namespace {
 
+// Declared as x[:], so that it takes its size from what is connected to it.
+bool lacks_size(const Member* member) {
+  const auto is_open = [](Dimension dimension) { return dimension.size->kind == syntax::Expression::Kind::Colon; };
+  return member->parent->type->expandable && !member->evaluation.sized && !member->is_parameter() &&
+         std::ranges::any_of(member->dimensions, is_open);
+}
+
 class Augmenter {
  public:
   explicit Augmenter(Interpreter& interpreter) : interpreter_(interpreter), tree_(interpreter.tree()) {}
@@ -13,17 +20,16 @@ class Augmenter {
   bool run(const syntax::Clause& connect) {
     const std::array<const syntax::Name*, 2> names{&connect.left->name, &connect.right->name};
     for (size_t side = 0; side < 2; ++side) {  // presence must not be granted by a connect that is removed
-      if (interpreter_.reach(*names[side], Access::Probe).absent) return false;
+      if (interpreter_.reach(*names[side], Access::Probe).removed != nullptr) return false;
     }
     std::array reached{complete(*names[0]), complete(*names[1])};
     if (!reached[0].undeclared.empty() && !reached[1].undeclared.empty()) {
       throw Error(connect.location, "one side of a connect must be declared");
     }
     for (size_t side = 0; side < 2; ++side) {
-      if (!reached[side].undeclared.empty()) {
-        declare(*names[side], reached[side], interpreter_.places(*names[1 - side], reached[1 - side]));
-        reached[side] = complete(*names[side]);
-      }
+      if (reached[side].undeclared.empty() && std::ranges::none_of(reached[side].members, lacks_size)) continue;
+      declare(*names[side], reached[side], interpreter_.places(*names[1 - side], reached[1 - side]));
+      reached[side] = complete(*names[side]);
     }
     const Places left = interpreter_.places(*names[0], reached[0]);
     const Places right = interpreter_.places(*names[1], reached[1]);
@@ -42,7 +48,7 @@ class Augmenter {
       reached = interpreter_.reach(name, Access::Augment);
     }
     for (Member* member : reached.members) {
-      if (std::ranges::find(member->parent->added, member) == member->parent->added.end()) continue;
+      if (!member->added) continue;
       Dims needed = member->evaluation.value.dims;
       const Dims used = extent(name.parts.back(), needed);
       for (size_t k = 0; k < std::min(used.size(), needed.size()); ++k) needed[k] = used[k];
@@ -81,6 +87,20 @@ class Augmenter {
     Dims dims = extent(name.parts.back(), each, &spanned);
     dims.append(each.from(spanned));
     for (Object* bus : reached.undeclared) add(*bus, name.parts.back().name, *other.items[0].member, dims);
+    for (Member* member : reached.members) {
+      if (lacks_size(member)) give_size(*member, dims);
+    }
+  }
+
+  void give_size(Member& member, const Dims& dims) {
+    tree_.type_of(member);
+    if (dims.size() != member.dimensions.size()) {
+      throw Error(member.location(), fmt::format("'{}' has {} dimensions, but what is connected to it has {}",
+                                                 tree_.path_of(member), member.dimensions.size(), dims.size()));
+    }
+    cell_count(dims, member.location());
+    member.evaluation.value.dims = dims;
+    member.evaluation.sized = member.added = changed_ = true;
   }
 
   Member& add(Object& bus, Symbol name, Member& like, const Dims& dims) {
@@ -89,10 +109,7 @@ class Augmenter {
     const std::span<Dimension> dimensions = tree_.arena().array<Dimension>(dims.size());
     std::ranges::fill(dimensions, Dimension{&kGiven, like.scope});
     added.dimensions = dimensions;
-    added.evaluation.sized = true;
-    added.evaluation.value.dims = dims;
-    cell_count(dims, like.location());
-    changed_ = true;
+    give_size(added, dims);
     return added;
   }
 
@@ -115,13 +132,14 @@ class Augmenter {
       std::vector<Member*> fields = tree_.components(*from);
       fields.insert(fields.end(), from->added.begin(), from->added.end());
       for (Member* field : fields) {
-        if (!field->present) continue;
+        if (!field->present || lacks_size(field)) continue;
         const Dims& dims = interpreter_.dims_of(*field);
         Member* twin = tree_.find(*to, field->name);
         if (twin == nullptr) twin = &add(*to, field->name, *field, dims);
         if (!std::exchange(twin->present, true)) changed_ = true;
         if (twin->is_class) continue;
-        if (std::ranges::find(to->added, twin) != to->added.end()) grow(*twin, dims);
+        if (lacks_size(twin)) give_size(*twin, dims);
+        if (twin->added) grow(*twin, dims);
         if (!field->type->expandable || interpreter_.dims_of(*twin) != dims || from != &x) continue;
         for (uint32_t i = 0; i < cell_count(dims, {}); ++i) share({field, i}, {twin, i});
       }

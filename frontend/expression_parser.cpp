@@ -20,6 +20,8 @@ ExpressionParser::Nested::Nested(ExpressionParser& parser) : depth_(parser.depth
 
 Token ExpressionParser::advance() {
   previous_end_ = token_.offset + token_.text.size();
+  if (at("["_s)) ++open_squares_;
+  if (at("]"_s) && open_squares_ > 0) --open_squares_;
   return std::exchange(token_, lexer_.next());
 }
 
@@ -32,8 +34,13 @@ bool ExpressionParser::accept(Symbol symbol) {
 void ExpressionParser::expect(Symbol symbol) {
   if (accept(symbol)) return;
   const bool on_later_line = lexer_.between(previous_end_, token_.offset).find('\n') != std::string_view::npos;
-  if (symbol == ";"_s && on_later_line) throw Error(lexer_.at(previous_end_), "expected ';' at the end of this line");
-  expected(fmt::format("'{}'", symbols_[symbol]));
+  if (symbol != ";"_s || !on_later_line) expected(fmt::format("'{}'", symbols_[symbol]));
+  go_on_after({lexer_.at(previous_end_), "expected ';' at the end of this line"});
+}
+
+void ExpressionParser::go_on_after(const Diagnostic& error) {
+  if (passed_.size() + 1 == kMaxErrors) throw LimitExceeded({error});
+  passed_.push_back(error);
 }
 
 void ExpressionParser::expected(std::string_view what) const {
@@ -42,7 +49,13 @@ void ExpressionParser::expected(std::string_view what) const {
                             : token_.kind == Token::Kind::String
                                 ? "a string"
                                 : fmt::format("{}'{}'", keyword ? "the keyword " : "", token_.text);
-  throw Error(here(), fmt::format("expected {}, but found {}", what, found));
+  const std::string_view before = lexer_.between(token_.offset - std::min(token_.offset, 2U), token_.offset);
+  const bool after_comma = before.size() == 2 && before[0] >= '0' && before[0] <= '9' && before[1] == ',';
+  const std::string_view hint = at("*"_s) && before.ends_with('*') ? "; a power is written with '^'"
+                                : after_comma && token_.kind == Token::Kind::Integer
+                                    ? "; a decimal number takes a point"
+                                    : "";
+  throw Error(here(), fmt::format("expected {}, but found {}{}", what, found, hint));
 }
 
 syntax::NamePart ExpressionParser::identifier() {
@@ -193,6 +206,9 @@ Expression* ExpressionParser::number() {
   if (std::from_chars(text.data(), text.data() + text.size(), literal->number).ec != std::errc()) {
     const bool underflows = text.find('-') != std::string_view::npos;
     if (!underflows) throw Error(literal->location, "this number is too large for a Real");
+  }
+  if (token_.offset == previous_end_ && (is_identifier(token_.symbol) || at("("_s))) {
+    throw Error(here(), fmt::format("expected an operator after {0}; a product is written {0}*{1}", text, token_.text));
   }
   return literal;
 }

@@ -37,6 +37,7 @@ class ExpressionParser {
   Token peek() const { return Lexer(lexer_).next(); }
   bool accept(Symbol symbol);
   void expect(Symbol symbol);
+  void go_on_after(const Diagnostic& error);
   [[noreturn]] void expected(std::string_view what) const;
 
   syntax::NamePart identifier();
@@ -53,6 +54,8 @@ class ExpressionParser {
   Arena& arena_;
   Token token_;
   size_t previous_end_ = 0;
+  size_t open_squares_ = 0;         // within which a ';' ends only a row
+  std::vector<Diagnostic> passed_;  // the errors that parsing has gone on after
 
  private:
   enum class Level : uint8_t { Or, And, Not, Relation, Sum, Product, Power, Primary };

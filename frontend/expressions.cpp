@@ -109,7 +109,7 @@ void Interpreter::convert(Value& value, Class& type, Location location, const Me
     }
   }
   if (!fits) {
-    const std::string wanted = type.kind == Kind::Enumeration ? fmt::format("a {}", tree_.text(type.name))
+    const std::string wanted = type.kind == Kind::Enumeration ? fmt::format("a value of {}", tree_.text(type.name))
                                                               : describe(Value{.kind = type.kind});
     throw Error(location,
                 fmt::format("'{}' needs {}, but this is {}", tree_.text(target.name), wanted, describe(value)));
@@ -260,11 +260,7 @@ void Interpreter::iterate(std::span<const syntax::Iterator> iterators, const Bod
   BoundIterator bound{.name = iterators[0].name, .outer = at_.iterators};
   const Scoped chain(at_.iterators, &bound);
   for (size_t i = 0; i < values.dims[0]; ++i) {
-    if (!at_.in_function && ++iterations_ > kMaxSteps) {
-      throw LimitExceeded(iterators[0].location,
-                          fmt::format("the model's loops pass the limit of {} rounds", kMaxSteps));
-    }
-    spend(1, iterators[0].location);
+    spend(2, iterators[0].location);
     bound.value = values.element(i);
     iterate(iterators.subspan(1), body, work);
   }

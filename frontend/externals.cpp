@@ -1,24 +1,10 @@
 // External functions. No foreign code is loaded: a C function has a meaning only if it is one of the mathematical
-// ones, or if externals/ defines it in Modelica. So a model cannot run a command or touch a file.
+// ones, or if externals/ defines it in Modelica. So a model cannot run a command or change a file.
 #include <fmt/core.h>
 
 #include "frontend/interpreter.h"
 
 namespace assur::frontend {
-
-// A String as a vector of its bytes, or the reverse.
-Value Interpreter::recoded(const Value& value, Location location) {
-  if (value.kind != Kind::String) {
-    std::string text;
-    for (const Expr code : value.cells) text += static_cast<char>(static_cast<int>(known(code, location, "a string")));
-    return Value::scalar(Kind::String, heap_.add(std::move(text)));
-  }
-  Value codes{.kind = Kind::Integer};
-  for (const char c : heap_.string(value.cell(), location))
-    codes.cells.push_back(graph_.constant(static_cast<unsigned char>(c)));
-  codes.dims = {static_cast<uint32_t>(codes.cells.size())};
-  return codes;
-}
 
 void Interpreter::run_external(const Function& function) {
   const syntax::External& external = *function.body->definition->external;
@@ -42,9 +28,9 @@ void Interpreter::run_external(const Function& function) {
     if (external.result != nullptr) targets.push_back(output_named(*external.result));
     if (!targets.empty() && targets[0] == nullptr) throw Error(external.result->location, "this must be an output");
     for (const Expression* argument : external.call->operands) {
-      if (Member* output = output_named(*argument)) {
-        targets.push_back(output);
-      } else {
+      Member* output = output_named(*argument);
+      if (output != nullptr) targets.push_back(output);
+      if (output == nullptr || binding_layer(*output) != nullptr) {  // an output with a value is read too
         inputs.push_back({.value = evaluate(*argument), .location = argument->location});
         if (inputs.back().value.kind == Kind::Enumeration) inputs.back().value.kind = Kind::Integer;
       }
@@ -57,10 +43,14 @@ void Interpreter::run_external(const Function& function) {
     results.push_back(mathematical(name, inputs[0].value, inputs[1].value, external.location));
   } else if (name >= "abs"_s && name <= "log10"_s && name != "atan2"_s && inputs.size() == 1 && numeric) {
     results.push_back(mathematical(name, inputs[0].value, external.location));
-  } else if ((name == "bytesOfString"_s || name == "stringOfBytes"_s) && in_externals_) {
-    results.push_back(recoded(inputs[0].value, external.location));
-  } else if (Member* own = tree_.external_function(name)) {
+  } else if (in_externals_) {
+    results.push_back(primitive(tree_.text(name), inputs, external.location));
+  } else if (Member* own = tree_.external_function(name, external.language)) {
     const Scoped inside(in_externals_, true);
+    const std::vector<Member*>& wanted = this->function(tree_.contents(tree_.type_of(*own))).inputs;
+    for (size_t i = 0; i < std::min(inputs.size(), wanted.size()); ++i) {  // a vector lies in memory as a column does
+      if (inputs[i].value.rank() == 1) inputs[i].value = promoted(inputs[i].value, wanted[i]->dimensions.size());
+    }
     results = invoke({&tree_.type_of(*own)}, std::move(inputs), external.location);
   } else {
     refuse(external.location, fmt::format("the external {} function '{}'", external.language, tree_.text(name)));
@@ -71,6 +61,8 @@ void Interpreter::run_external(const Function& function) {
       results[i].kind = Kind::Enumeration;
       results[i].type = targets[i]->type;
     }
+    if (targets[i]->dimensions.size() == 1 && results[i].rank() == 2 && results[i].dims[1] == 1)
+      results[i].dims.resize(1);
     convert(results[i], *targets[i]->type, external.location, *targets[i]);
     require_declared_size(*targets[i], results[i], external.location);
     local_value(*targets[i]) = std::move(results[i]);

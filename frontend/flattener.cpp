@@ -32,6 +32,7 @@ class Flattener {
   void run(PassTimes& times) {
     Stopwatch stopwatch;
     instantiate();
+    if (!errors_.empty()) look_for_more_errors();
     stop_on_errors();
     times.add("instantiate", stopwatch.lap());
     // Connections come before all that can ask about them, and start values before the algorithms that begin with them.
@@ -39,6 +40,7 @@ class Flattener {
     for (Member* leaf : leaves_) add_attributes_and_binding(*leaf);
     add_equations();
     if (errors_.empty()) check_discreteness();
+    rewrite_semi_linear(model_, interpreter_.semi_linear_calls());
     units_.check_connections();
     read_experiment();
     stop_on_errors();
@@ -62,7 +64,25 @@ class Flattener {
 
   void note(const Diagnostic& error) {
     if (std::ranges::find(errors_, error.location, &Diagnostic::location) == errors_.end()) errors_.push_back(error);
-    if (errors_.size() >= kMaxErrors) stop_on_errors();
+    constexpr size_t kMostRepeats = 1000;  // of one error in the instances of a class
+    if (errors_.size() >= kMaxErrors || ++error_count_ > kMostRepeats) stop_on_errors();
+  }
+
+  // The user's bindings and equations, in a model whose components are incomplete. One that uses a faulty component
+  // meets its error again, which is not noted twice.
+  void look_for_more_errors() {
+    if (!buses_.empty()) return;
+    interpreter_.ask_connections = [first = errors_.front()](Symbol, const syntax::Expression&) -> Value {
+      throw Error({first});
+    };
+    for (Member* leaf : leaves_) {
+      const Layer* binding = Interpreter::binding_layer(*leaf);
+      if (binding != nullptr && !tree_.in_library(binding->location)) add_attributes_and_binding(*leaf);
+    }
+    std::erase_if(objects_,
+                  [&](const Object* object) { return tree_.in_library(object->scope->definition->location); });
+    for_each_connect([&](const Clause& clause) { connections_.add(clause); });
+    add_equations();
   }
 
   void stop_on_errors() {
@@ -91,8 +111,8 @@ class Flattener {
       attempt(*root_->scope, name.location(), true, [&] { interpreter_.keep_until_run_time(name); });
     }
     visit(*root_);
-    for (size_t i = 0; i < root_->added.size(); ++i)
-      visit(*root_->added[i]);  // NOLINT(modernize-loop-convert): it grows
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows
+    for (size_t i = 0; i < root_->added.size(); ++i) visit(*root_->added[i]);
   }
 
   void visit(Object& object) {
@@ -243,7 +263,7 @@ class Flattener {
       return;
     }
     describe_variables(interpreter_, model_, parameter);
-    if (request_.lists_constant) list_constants(interpreter_, model_, parameter, request_.lists_constant);
+    if (request_.lists_constant) list_constants(interpreter_, model_, parameter, request_);
   }
 
   void add_equations() {
@@ -273,8 +293,6 @@ class Flattener {
         if (annotation->name != "experiment"_s) continue;
         model_.experiment = {};
         for (const syntax::Argument* entry : annotation->modification.arguments) {
-          if (entry->name < "StartTime"_s || entry->name > "Tolerance"_s || entry->modification.binding == nullptr)
-            continue;
           attempt(scope, entry->location, true, [&] { read_experiment_entry(*entry); });
         }
       }
@@ -286,6 +304,15 @@ class Flattener {
   void read_experiment_entry(const syntax::Argument& entry) {
     constexpr std::array kFields{&Experiment::start_time, &Experiment::stop_time, &Experiment::interval,
                                  &Experiment::tolerance};
+    if (entry.name < "StartTime"_s || entry.name > "Tolerance"_s) {
+      if (tree_.text(entry.name).starts_with("__")) return;  // another tool's own
+      const std::vector<std::string> names(&kKnownWords["StartTime"_s], &kKnownWords["Tolerance"_s] + 1);
+      const std::string hint = tree_.suggestion(entry.name, names);
+      return interpreter_.warn(entry.location,
+                               fmt::format("'{}' means nothing in an experiment{}", tree_.text(entry.name),
+                                           hint.empty() ? "; it takes " + list_in_words(names) : hint));
+    }
+    if (entry.modification.binding == nullptr) return;
     const Value value = interpreter_.evaluate(*entry.modification.binding);
     if (!is_number(value.kind) || !value.is_scalar()) throw Error(entry.location, "expected a number");
     model_.experiment.*kFields.at(entry.name - "StartTime"_s) =
@@ -306,6 +333,7 @@ class Flattener {
   std::vector<Object*> buses_;   // the expandable connectors
   std::vector<Member*> leaves_;  // the components that have no objects
   std::vector<Diagnostic> errors_;
+  size_t error_count_ = 0;
 };
 
 }  // namespace

@@ -21,6 +21,8 @@ struct ModelRequest {
   std::vector<std::string> slots;     // parameters to keep until run time
   // Which parameters and constants to list as Variability::Constant. None, if empty.
   std::function<bool(std::string_view name)> lists_constant;
+  // Told the value of each String parameter or constant that `lists_constant` accepts.
+  std::function<void(std::string_view name, std::string_view text)> sees_text;
 };
 
 // These throw Error. `sources` receives each file that is read, so that the caller can render it.

@@ -17,7 +17,8 @@ Expr Heap::add(Fields fields) {
   return Expr(records_.size() - 1);
 }
 
-const Value* Heap::field(Expr cell, Symbol name) const {
+const Value* Heap::field(Expr cell, Symbol name, size_t guess) const {
+  if (guess < fields(cell).size() && fields(cell)[guess].name == name) return &fields(cell)[guess].value;
   for (const NamedValue& field : fields(cell)) {
     if (field.name == name) return &field.value;
   }

@@ -33,7 +33,8 @@ class Heap {
   Expr add(Fields fields);
   Text& text(Expr cell) { return texts_[cell.index]; }
   const Fields& fields(Expr cell) const { return records_[cell.index]; }
-  const Value* field(Expr cell, Symbol name) const;
+  // `guess` is the position to try first.
+  const Value* field(Expr cell, Symbol name, size_t guess = 0) const;
 
   // The characters of a string that is known at compile time.
   const std::string& string(Expr cell, Location location);

@@ -7,11 +7,13 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <set>
 
 #include "frontend/arrays.h"
 #include "frontend/heap.h"
 #include "frontend/limits.h"
 #include "frontend/scoped.h"
+#include "frontend/semi_linear.h"
 #include "frontend/tree.h"
 
 namespace assur::frontend {
@@ -74,10 +76,10 @@ struct Context {
 // The components that a reference leads to, before the subscripts of its last step are applied.
 struct Reach {
   SmallVector<Member*, 2> members;
-  Dims dims;            // of the arrays of components on the way
-  size_t part = 0;      // of the name, at which `members` stand
-  Subscripts deferred;  // over `dims`, if one of them is known only at run time
-  bool absent = false;  // a condition has removed it
+  Dims dims;                        // of the arrays of components on the way
+  size_t part = 0;                  // of the name, at which `members` stand
+  Subscripts deferred;              // over `dims`, if one of them is known only at run time
+  const Member* removed = nullptr;  // on the way, by its condition
   bool through_outer = false;
   bool outside = false;                // it starts at a connector of the present class
   SmallVector<Object*, 2> undeclared;  // expandable connectors that lack the part
@@ -109,12 +111,13 @@ class Interpreter {
   Tree& tree() { return tree_; }
   Heap& heap() { return heap_; }
   Context& context() { return at_; }
+  const ExprMap<SemiLinear>& semi_linear_calls() const { return semi_linear_calls_; }
 
   // Runs `work` in a fresh context. An Error from library code is pointed at the user's line that led there.
   template <class Work>
   auto within(Scope& scope, Origin origin, bool initial, Work&& work) {
     const Scoped context(at_, {.scope = &scope, .origin = origin, .initial = initial});
-    const Scoped budget(steps_, 0);
+    const Scoped budget(steps_before_, steps_taken());
     try {
       return work();
     } catch (Error& error) {
@@ -124,6 +127,15 @@ class Interpreter {
   }
   // Starts on another equation of the same section.
   void move_to(Location location);
+  void spend(size_t steps, Location location) {
+    steps_ += steps;
+    const size_t taken = steps_taken();
+    if (taken > kMaxSteps &&
+        (taken - steps_before_ > kMaxSteps || taken - kMaxSteps > kStepsPerVariable * model_.variables.size()))
+      refuse_more_steps(location);
+  }
+  // Once for each place, and only in the user's own text.
+  void warn(Location location, std::string message);
   Diagnostic blamed(const Origin& origin, std::string message) const {
     return blame(sources_, model_.instances, origin, std::move(message));
   }
@@ -197,7 +209,8 @@ class Interpreter {
   using Expression = syntax::Expression;
 
   void attribute_blame(Error& error);
-  void spend(size_t steps, Location location);
+  [[noreturn]] static void refuse_more_steps(Location location);
+  size_t steps_taken() const { return steps_ + kStepsPerNode * graph_.size(); }
   void with_stack(Location location, const std::function<void()>& work);
 
   // expressions.cpp
@@ -239,6 +252,7 @@ class Interpreter {
   std::optional<uint32_t> declared_size(const Expression& array, size_t dimension);
 
   // components.cpp
+  void warn_of_start_as_value(const Member& parameter, const Value& start);
   template <class Work>
   void settle(Member& component, Progress& progress, Work&& work);
   [[noreturn]] void report_cycle(const Member& component) const;
@@ -277,7 +291,12 @@ class Interpreter {
 
   // externals.cpp
   void run_external(const Function& function);
-  Value recoded(const Value& value, Location location);
+
+  // primitives.cpp
+  Value primitive(std::string_view name, const Fields& inputs, Location location);
+  std::span<Equation> store_equations(size_t count, Location location);
+  Value kept(size_t count, Location location);
+  Value keep(const Value& values, Location location);
 
   // overloads.cpp
   std::vector<Class*> operator_functions(Class& record, Symbol name);
@@ -339,11 +358,15 @@ class Interpreter {
   Heap heap_;
   Context at_;
   size_t steps_ = 0;
-  size_t iterations_ = 0;
+  size_t steps_before_ = 0;  // the present equation or binding
   const void* stack_base_ = __builtin_frame_address(0);
   size_t stack_segments_ = 0;
+  size_t most_stack_segments_ = 0;
   bool in_externals_ = false;  // whose subscripts need no checks at run time
+  std::optional<size_t> first_store_equation_;
   std::exception_ptr blamed_;
+  std::set<Location> warned_;
+  ExprMap<SemiLinear> semi_linear_calls_;
   std::vector<const Member*> waiting_;  // the components whose evaluation has begun
   std::map<std::pair<const Expression*, const Scope*>, Value> shared_bindings_;
   tsl::robin_map<const Object*, Function*> functions_;

@@ -49,6 +49,10 @@ Token Lexer::next() {
     require_utf8(begin, position_);
     token.kind = Token::Kind::String;
   } else if (first == '\'') {
+    const bool after_name = begin > 0 && (is_letter(text_[begin - 1]) || is_digit(text_[begin - 1]));
+    if (after_name && (is_space(peek(1)) || peek(1) == '=' || peek(1) == '\'' || peek(1) == ';')) {
+      throw Error(at(begin), "a derivative is written der(x), and a transpose transpose(A)");
+    }
     skip_quoted();
     require_utf8(begin, position_);
     if (between(begin, position_).find('\n') != std::string_view::npos) {

@@ -128,6 +128,16 @@ FileId Library::read(const fs::path& path, bool library) {
   return sources_.add({path.string(), std::move(text), library});
 }
 
+FileId Library::data_file(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::exists(path, ignored) && !fs::is_regular_file(path, ignored)) {
+    throw Error({}, "cannot read '" + path.string() + "': it is no regular file");
+  }
+  FileId& file = data_files_[path.string()];
+  if (!file) file = read(path, false);
+  return file;
+}
+
 void Library::read_user_file(const fs::path& path, Elements& top) {
   const FileId file = read(path, false);
   try {

@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -33,6 +34,8 @@ class Library {
 
   // The class that a Stored element stands for.
   const syntax::Element& load(const syntax::Element& stored);
+  // A regular file that a model reads. Each is read once.
+  FileId data_file(const std::filesystem::path& path);
   // Text from the command line. `origin` stands for the file's name in messages.
   const syntax::Modification& setting(const std::string& text);
   syntax::Name name(const std::string& text, const std::string& origin);
@@ -63,6 +66,7 @@ class Library {
   syntax::Class externals_;
   syntax::File user_file_;
   std::deque<Store> stores_;
+  std::map<std::string, FileId> data_files_;
 };
 
 }  // namespace assur::frontend

@@ -13,11 +13,12 @@ inline constexpr size_t kMaxNesting = 200;  // of brackets, classes, components 
 inline constexpr size_t kMaxRank = 32;
 inline constexpr size_t kMaxArraySize = 4'000'000;
 inline constexpr size_t kMaxVariables = 2'000'000;
-inline constexpr size_t kMaxObjects = 500'000;  // instances of models, connectors and records
-inline constexpr size_t kMaxEquations = 4'000'000;
+inline constexpr size_t kMaxTreeBytes = size_t{750} << 20U;  // of syntax, instances and variables
 inline constexpr size_t kMaxStringBytes = size_t{1} << 20U;
-inline constexpr size_t kMaxSteps = 20'000'000;  // of evaluation, for one equation or binding
-inline constexpr size_t kMaxStackSegments = 64;  // each holds a megabyte of calls and of bindings that wait for others
+inline constexpr size_t kMaxSteps = 20'000'000;   // of evaluation; building a node of the graph takes kStepsPerNode
+inline constexpr size_t kStepsPerVariable = 200;  // which the whole model may take beyond that, but no one equation
+inline constexpr size_t kStepsPerNode = 4;
+inline constexpr size_t kMaxStackSegments = 64;  // each holds a megabyte of calls
 inline constexpr size_t kMaxErrors = 10;
 
 // The model may be right, but this value cannot be had. That is harmless in a parameter that nothing uses.
@@ -31,6 +32,11 @@ class LimitExceeded : public Error {
  public:
   using Error::Error;
 };
+
+[[noreturn]] inline void refuse_more_memory() {
+  throw LimitExceeded({}, "the model's text, components and variables pass the limit of " +
+                              std::to_string(kMaxTreeBytes >> 20U) + " MB");
+}
 
 [[noreturn]] inline void refuse(Location location, const std::string& feature) {
   throw Unavailable(location, feature + " is not supported");

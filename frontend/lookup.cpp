@@ -24,8 +24,8 @@ Tree::Slot Tree::find_inherited(Scope& scope, Symbol name) {
 
 Member* Tree::find(Object& object, Symbol name) {
   if (const Slot slot = find_slot(*object.scope, name); slot.scope != nullptr) return &member_at(slot);
-  const auto added = std::ranges::find_if(object.added, [&](const Member* member) { return member->name == name; });
-  return added != object.added.end() ? *added : nullptr;
+  const auto added = object.added.empty() ? added_.end() : added_.find({&object, name});
+  return added != added_.end() ? added->second : nullptr;
 }
 
 Member& Tree::public_member(Object& object, const NamePart& part) {
@@ -126,7 +126,7 @@ Tree::Found Tree::lookup(const syntax::Name& name, Scope& from, bool for_base) {
 
 Class& Tree::lookup_class(const syntax::Name& name, Scope& from, bool for_base) {
   const Found found = lookup(name, from, for_base);
-  if (found.member == nullptr) not_found(name, from);
+  if (found.member == nullptr) not_found(name, from, true);
   if (!found.member->is_class || found.part + 1 < name.parts.size()) {
     throw Error(name.location(), fmt::format("'{}' is not a class", text(name)));
   }
@@ -145,7 +145,14 @@ Member& Tree::inner_of(Member& outer) {
   }
   if (inner == nullptr && (outer.inner || outer.is_class)) inner = &outer;
   if (inner == nullptr) {
-    if (root_ == nullptr || type_of(outer).partial || (outer.parent != root_ && find(*root_, outer.name) != nullptr)) {
+    const Member* namesake = root_ != nullptr && outer.parent != root_ ? find(*root_, outer.name) : nullptr;
+    if (namesake != nullptr) {
+      throw Error(
+          namesake->location(),
+          fmt::format("'{}' needs the prefix 'inner', because components refer to it as outer", text(outer.name)),
+          {{outer.location(), "as this one does"}});
+    }
+    if (root_ == nullptr || type_of(outer).partial) {
       throw Error(outer.location(),
                   fmt::format("'{}' is outer, but no model around it declares it as inner", text(outer.name)));
     }
@@ -170,11 +177,13 @@ Member& Tree::inner_of(Member& outer) {
 
 Class& Tree::predefined(Symbol name) { return type_of(*lookup_simple({name}, *predefined_, false)); }
 
-// The C function Library_name is the function of that name in the package Library.
-Member* Tree::external_function(Symbol name) {
-  const std::string_view prefix = text(name).substr(0, text(name).find('_'));
+// The C function Library_name is the function of that name in the package Library. Fortran's are in Lapack.
+Member* Tree::external_function(Symbol name, std::string_view language) {
+  const size_t underscore = text(name).find('_');
+  const std::string_view prefix = language.starts_with("FORTRAN") ? "Lapack" : text(name).substr(0, underscore);
   Member* package = find(*externals_->object, library_.symbols().intern(prefix));
-  return package != nullptr ? find(contents(type_of(*package)), name) : nullptr;
+  Member* found = package != nullptr ? find(contents(type_of(*package)), name) : nullptr;
+  return found != nullptr && found->is_class && type_of(*found).kind == Kind::Function ? found : nullptr;
 }
 
 Member* Tree::equality_constraint(Class& type) {
@@ -197,7 +206,7 @@ Member& Tree::requested_class(const ModelRequest& request) {
 
   const syntax::Name name = library_.name(written, request.class_name.empty() ? "<command line>" : "--model");
   Member* member = lookup_simple(name.parts[0], *scope, false);
-  if (member == nullptr) not_found(name, *scope);
+  if (member == nullptr) not_found(name, *scope, true);
   for (const NamePart& part : name.parts.subspan(1)) {
     if (!member->is_class || type_of(*member).definition == nullptr) break;
     Object& around = contents(type_of(*member));
@@ -206,45 +215,6 @@ Member& Tree::requested_class(const ModelRequest& request) {
   }
   if (!member->is_class) throw Error(name.location(), fmt::format("'{}' is not a class", written));
   return *member;
-}
-
-// Messages.
-
-void Tree::collect_names(const Scope& scope, std::vector<std::string>& into) const {
-  for (const syntax::Class::Entry& entry : scope.definition->index) into.emplace_back(text(entry.name));
-  for (const Scope* base = scope.first_base; base != nullptr; base = base->next_base) collect_names(*base, into);
-}
-
-std::string Tree::suggestion(Symbol name, std::span<const std::string> candidates) const {
-  const std::string closest = closest_spelling(text(name), candidates);
-  return closest.empty() ? "" : fmt::format("; did you mean '{}'?", closest);
-}
-
-void Tree::no_such_member(Object& object, const NamePart& part) {
-  std::vector<std::string> names;
-  collect_names(*object.scope, names);
-  const std::string holder = object.component != nullptr
-                                 ? fmt::format("'{}', a {},", text(object.component->name), text(object.type->name))
-                                 : fmt::format("'{}'", text(object.type->name));
-  throw Error(part.location,
-              fmt::format("{} has no element '{}'{}", holder, text(part.name), suggestion(part.name, names)));
-}
-
-void Tree::not_found(const syntax::Name& name, Scope& from) {
-  const NamePart& part = name.parts[0];
-  if (part.name == "Clock"_s) refuse(part.location, "a clocked equation");
-  std::vector<std::string> names;
-  for (const Scope* scope = &from; scope != nullptr; scope = scope->enclosing) {
-    collect_names(*scope, names);
-    for (const syntax::Import& import : scope->definition->imports) names.emplace_back(text(import.alias));
-  }
-  for (uint32_t word = "Real"_s; word <= "time"_s; ++word) names.emplace_back(kKnownWords[word]);
-  for (uint32_t word = "abs"_s; word <= "reinit"_s; ++word) names.emplace_back(kKnownWords[word]);
-  std::erase(names, text(part.name));
-  std::string hint = suggestion(part.name, names);
-  if (hint.empty() && name.parts.size() > 1)
-    hint = "; if it is a library, give its folder with --lib or in MODELICAPATH";
-  throw Error(part.location, fmt::format("'{}' is not declared{}", text(part.name), hint));
 }
 
 }  // namespace assur::frontend

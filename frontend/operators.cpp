@@ -167,6 +167,11 @@ Value Interpreter::relation(Symbol op, const Value& a, const Value& b, Location 
   Value result = Value::scalar(Kind::Boolean, {}, std::max(a.variability, b.variability));
   Expr& cell = result.cells[0];
   if (op == "=="_s || op == "<>"_s) {
+    if (result.variability == Variability::Continuous && at_.events && !at_.initial) {
+      warn(location,
+           fmt::format("'{}' on a continuous value raises no event, and a run steps over it; compare with '>=' or '<='",
+                       tree_.text(op)));
+    }
     cell = graph_.make(Op::Equal, x, y);
     if (op == "<>"_s) cell = graph_.make(Op::Not, cell);
     return result;

@@ -28,6 +28,19 @@ class Parser : public ExpressionParser {
  public:
   using ExpressionParser::ExpressionParser;
 
+  // Throws all the errors that it met.
+  syntax::File checked_file() {
+    try {
+      const syntax::File result = file();
+      if (passed_.empty()) return result;
+    } catch (const Error& error) {
+      if (passed_.empty()) throw;
+      const Diagnostic& last = error.diagnostics().front();
+      if (token_.kind != Token::Kind::End && last.location != passed_.back().location) passed_.push_back(last);
+    }
+    throw Error(passed_);
+  }
+
   syntax::File file() {
     syntax::File result;
     if (accept("within"_s)) {
@@ -38,7 +51,10 @@ class Parser : public ExpressionParser {
     Builder<Element> classes;
     while (token_.kind != Token::Kind::End) {
       const bool final = accept("final"_s);
-      if (!at_class()) expected("a class, such as 'model Name ... end Name;'");
+      if (!at_class()) {
+        reject_misspelt_keyword(token_);
+        expected("a class, such as 'model Name ... end Name;'");
+      }
       classes.push_back(class_element({.final = final}));
       expect(";"_s);
     }
@@ -73,6 +89,33 @@ class Parser : public ExpressionParser {
     if (token_.kind != Token::Kind::End) expected("nothing more");
   }
 
+  void reject_misspelt_keyword(const Token& word) const {
+    if (!is_identifier(word.symbol) || word.symbol <= "time"_s) return;
+    const std::vector<std::string> keywords(&kKnownWords["algorithm"_s], &kKnownWords["within"_s] + 1);
+    const std::string meant = closest_spelling(word.text, keywords);
+    if (meant.empty() || (meant.size() < 5 && meant.size() != word.text.size())) return;
+    throw Error(lexer_.at(word.offset), fmt::format("'{}' is no keyword; did you mean '{}'?", word.text, meant));
+  }
+
+  // Parses one declaration or clause with its ';'. After an error in a plain one, it goes on at the next.
+  template <class Parse>
+  void statement(bool declares, Parse&& parse) {
+    const Token first = token_;
+    const size_t blocks_before = blocks_;
+    try {
+      parse();
+      expect(";"_s);
+    } catch (const LimitExceeded&) {
+      throw;
+    } catch (const Error& error) {
+      if (blocks_ != blocks_before) throw;  // there is no telling where that block ends
+      if (declares) reject_misspelt_keyword(first);
+      go_on_after(error.diagnostics().front());
+      while (token_.kind != Token::Kind::End && (!at(";"_s) || open_squares_ > 0)) advance();
+      advance();
+    }
+  }
+
   // Classes.
 
   bool at_class() const {
@@ -98,6 +141,7 @@ class Parser : public ExpressionParser {
 
   Element* class_element(Element element) {
     const Nested nested(*this);
+    ++blocks_;
     Class& definition = *arena_.make<Class>();
     definition.encapsulated = accept("encapsulated"_s);
     definition.partial = accept("partial"_s);
@@ -183,16 +227,17 @@ class Parser : public ExpressionParser {
         continue;
       }
       if (token_.kind == Token::Kind::End) expected(fmt::format("'end {};'", symbols_[definition.name]));
-      if (at("annotation"_s)) {
-        annotation(&definition);
-      } else if (at("external"_s)) {
-        definition.external = external();
-      } else if (accept("import"_s)) {
-        import(body);
-      } else {
-        element({.is_protected = is_protected}, body.elements);
-      }
-      expect(";"_s);
+      statement(true, [&] {
+        if (at("annotation"_s)) {
+          annotation(&definition);
+        } else if (at("external"_s)) {
+          definition.external = external();
+        } else if (accept("import"_s)) {
+          import(body);
+        } else {
+          element({.is_protected = is_protected}, body.elements);
+        }
+      });
     }
     definition.end_name = here();
     if (!accept(definition.name)) expected(fmt::format("'{}' after 'end'", symbols_[definition.name]));
@@ -281,6 +326,7 @@ class Parser : public ExpressionParser {
       prefixes.type = name();
       prefixes.dimensions = subscripts();
       if (at("="_s) || at("("_s)) {
+        ++blocks_;  // the lines below would only repeat this
         throw Error(here(), "expected a declaration such as 'Real x'; equations follow the keyword 'equation'");
       }
       do {
@@ -432,6 +478,7 @@ class Parser : public ExpressionParser {
   }
 
   void annotation(Class* annotated) {
+    ++blocks_;
     advance();
     if (!at("("_s)) expected("'('");
     do {
@@ -469,9 +516,10 @@ class Parser : public ExpressionParser {
     Builder<Clause> list;
     while (std::ranges::find(kClosers, token_.symbol) == kClosers.end() && !at_section() &&
            token_.kind != Token::Kind::End) {
-      list.push_back(arena_.make(clause(algorithm)));
-      comment();
-      expect(";"_s);
+      statement(false, [&] {
+        list.push_back(arena_.make(clause(algorithm)));
+        comment();
+      });
     }
     return arena_.copy(list);
   }
@@ -512,6 +560,8 @@ class Parser : public ExpressionParser {
       result.right = expression();
     } else if (at("="_s) || at(":="_s)) {
       throw Error(here(), algorithm ? "an algorithm assigns with ':='" : "an equation is written with '=', not ':='");
+    } else if (first->kind == Expression::Kind::Chain && first->operands[1]->joined_by == "=="_s) {
+      throw Error(first->operands[1]->joined_at, fmt::format("'==' only compares; write '{}'", algorithm ? ":=" : "="));
     } else if (first->kind == Expression::Kind::Call) {
       result.kind = Clause::Kind::Call;
       result.right = first;
@@ -524,6 +574,7 @@ class Parser : public ExpressionParser {
   }
 
   Clause compound(Clause result, Clause::Kind kind, Symbol keyword, bool algorithm) {
+    ++blocks_;
     const bool loop = kind == Clause::Kind::For || kind == Clause::Kind::While;
     SmallVector<syntax::Branch, 2> branches;
     do {
@@ -534,7 +585,12 @@ class Parser : public ExpressionParser {
     } while (!loop && accept(kind == Clause::Kind::If ? "elseif"_s : "elsewhen"_s));
     if (kind == Clause::Kind::If && accept("else"_s)) branches.push_back({nullptr, clauses(algorithm)});
     if (!accept("end"_s) || !accept(keyword)) {
-      throw Error(here(), fmt::format("expected 'end {};'", symbols_[keyword]),
+      const List<Clause> last = branches.back().body;
+      const bool else_if =
+          branches.back().condition == nullptr && !loop && !last.empty() && last[0]->kind == Clause::Kind::If;
+      throw Error(here(),
+                  fmt::format("expected 'end {};'{}", symbols_[keyword],
+                              else_if ? "; 'else if' opens a second 'if', and 'elseif' does not" : ""),
                   {{result.location, fmt::format("to close this '{}'", symbols_[keyword])}});
     }
     result.kind = kind;
@@ -546,12 +602,13 @@ class Parser : public ExpressionParser {
   }
 
   bool in_annotation_ = false;
+  size_t blocks_ = 0;  // how many classes, compound clauses and annotations have begun
 };
 
 }  // namespace
 
 syntax::File parse_file(const Sources& sources, FileId file, Symbols& symbols, Arena& arena) {
-  return Parser(sources, file, symbols, arena).file();
+  return Parser(sources, file, symbols, arena).checked_file();
 }
 
 const Modification* parse_setting(const Sources& sources, FileId file, Symbols& symbols, Arena& arena) {

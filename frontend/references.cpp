@@ -49,15 +49,15 @@ bool Interpreter::is_usable(Member& member, const NamePart& part, Access access)
 
 Reach Interpreter::reach_from(Tree::Found found, const syntax::Name& name, Access access) {
   Reach reached{.members = {found.member}, .part = found.part};
-  reached.absent = !is_usable(*found.member, name.parts[found.part], access);
+  if (!is_usable(*found.member, name.parts[found.part], access)) reached.removed = found.member;
   reached.through_outer = found.member->parent != at_.scope->object;
   reached.outside = !reached.through_outer && tree_.type_of(*found.member).is(Restriction::Connector);
-  while (!reached.absent && !reached.members.empty() && reached.part + 1 < name.parts.size()) {
+  while (reached.removed == nullptr && !reached.members.empty() && reached.part + 1 < name.parts.size()) {
     Member& holder = *reached.members[0];
     if (holder.evaluation.local != nullptr || tree_.type_of(holder).kind != Kind::Record) break;
     step_inside(reached, name, access);
   }
-  if (reached.absent) reached.members.clear();
+  if (reached.removed != nullptr) reached.members.clear();
   return reached;
 }
 
@@ -97,7 +97,7 @@ void Interpreter::step_inside(Reach& reached, const syntax::Name& name, Access a
       Member& member = tree_.public_member(object, next);
       member.present = member.present || access == Access::Augment;
       reached.through_outer = reached.through_outer || member.parent != &object;
-      reached.absent = reached.absent || !is_usable(member, next, access);
+      if (reached.removed == nullptr && !is_usable(member, next, access)) reached.removed = &member;
       reached.members.push_back(&member);
     }
   }
@@ -164,7 +164,8 @@ void Interpreter::require_in_bounds(Subscript& subscript, uint32_t size) {
     if (constant ? graph_.value(position) >= 1 && graph_.value(position) <= size : in_externals_ && size > 0) continue;
     if (size == 0 || (constant && at_.guard == Graph::kOne)) {
       const std::string index = constant ? fmt::format(" {}", graph_.value(position)) : "";
-      throw Error(subscript.location, fmt::format("the subscript{} is outside 1:{}", index, size));
+      throw Error(subscript.location, fmt::format("the subscript{} is outside 1:{}{}", index, size,
+                                                  position == Graph::kZero ? "; arrays count from 1" : ""));
     }
     add_check(graph_.make(Op::And, graph_.make(Op::LessEqual, Graph::kOne, position),
                           graph_.make(Op::LessEqual, position, graph_.constant(size))),
@@ -184,7 +185,7 @@ Value Interpreter::indexed(const Value& array, Subscripts& subscripts) {
     return result;
   }
   const Scoped restore(*open, *open);
-  const Subscript wanted = *open;
+  const Subscript wanted = *open;  // NOLINT(performance-unnecessary-copy-initialization): `open` changes below
   const uint32_t size = array.dims[static_cast<size_t>(open - subscripts.begin())];
   std::vector<Value> options;
   open->positions.resize(1);
@@ -256,6 +257,7 @@ Value Interpreter::read_class(const syntax::Name& name, Tree::Found found) {
   std::vector<std::string> literals;
   for (size_t i = 0; i < type.literals.size(); ++i) {
     if (type.literals[i].name != name.parts.back().name) continue;
+    spend(i / 64, name.location());
     return Value::scalar(Kind::Enumeration, graph_.constant(static_cast<double>(i + 1)), Variability::Constant, &type);
   }
   for (const NamePart& literal : type.literals) literals.emplace_back(tree_.text(literal.name));
@@ -292,7 +294,7 @@ Value Interpreter::read_fields(const Value& value, std::span<const NamePart> par
   }
   const Value& holder = parts[0].subscripts.empty() ? value : indexed_value;
   if (parts.size() == 1) {
-    steps_ += holder.cells.size() / 16;
+    steps_ += holder.cells.size() / 128;
     return holder;
   }
   Stack stack(parts[1].location);

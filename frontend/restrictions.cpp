@@ -46,7 +46,7 @@ std::string_view objection(const syntax::Class& holder, const Element& element) 
   if (kind == Restriction::Package && element.variability != Variability::Constant) return "components but constants";
   if (kind == Restriction::Operator) return "components";
   if (kind != Restriction::Connector && element.stream) return "stream variables";
-  if (holder.expandable && element.flow) return "flow variables of its own when it is expandable";
+  if (holder.expandable && element.flow) return "flow variables, because it is expandable";
   return {};
 }
 
@@ -79,7 +79,7 @@ void Tree::check_definition(const syntax::Class& definition) {
   if (checked_.contains(&definition)) return;
   const Restriction kind = definition.restriction;
   const auto reject = [&](Location location, std::string_view what) {
-    throw Error(location, fmt::format("a {} can hold no {}", name_of(kind), what));
+    throw Error(location, fmt::format("this {} can hold no {}", name_of(kind), what));
   };
   for (const Element* element : definition.elements) {
     if (const std::string_view what = objection(definition, *element); !what.empty()) reject(element->location, what);
@@ -132,7 +132,7 @@ void Tree::check_modifiers(Object& object, Layers layers, bool from_outside) {
     if (layer.from_record) continue;
     for (const syntax::Argument* argument : layer.modification->arguments) {
       const Slot slot = find_slot(*object.scope, argument->name);
-      if (slot.scope == nullptr) no_such_member(object, {argument->name, argument->location});
+      if (slot.scope == nullptr) no_such_member(object, {argument->name, argument->location}, true);
       const Element& element = element_at(slot);
       if (from_outside && !layer.setting && !layer.from_type && (element.is_protected || slot.scope->is_protected)) {
         throw Error(argument->location,
@@ -269,9 +269,12 @@ void Tree::check_redeclarations(Member& member) {
     const Layer& layer = member.declarations[i];
     const Element& element = *layer.declaration;
     Class* type = declared_type(layer);
+    if (replaced != nullptr && replaced->variability == Variability::Constant) {
+      throw Error(element.location, fmt::format("'{}' is a constant and cannot be redeclared", text(member.name)));
+    }
     if (replaced != nullptr && !replaced->replaceable) {
-      const bool same_type = !member.is_class && replaced->variability != Variability::Constant &&
-                             type->kind == constraint->kind && type->definition == constraint->definition;
+      const bool same_type =
+          !member.is_class && type->kind == constraint->kind && type->definition == constraint->definition;
       if (!same_type) {
         throw Error(element.location, fmt::format("'{}' is not replaceable", text(member.name)),
                     {{replaced->location, "it is declared here"}});

@@ -45,9 +45,7 @@ inline constexpr auto kKnownWords = std::to_array<const char*>({
     "leftJustified", "format",
     // Members and annotations with a meaning.
     "equalityConstraint", "constructor", "'constructor'", "'0'", "'String'", "experiment", "StartTime", "StopTime",
-    "Interval", "Tolerance", "derivative", "noDerivative", "zeroDerivative", "order", "GenerateEvents",
-    // What the functions in externals/ build on.
-    "bytesOfString", "stringOfBytes"});
+    "Interval", "Tolerance", "derivative", "noDerivative", "zeroDerivative", "order", "GenerateEvents"});
 // clang-format on
 
 consteval Symbol operator""_s(const char* text, size_t size) {

@@ -140,9 +140,7 @@ Object& Tree::instantiate(Member& component, Layers layers, std::span<const uint
   Class& type = type_of(component);
   Object& parent = *component.parent;
   if (parent.depth >= kMaxNesting) too_deep(component.location(), text(type.name));
-  if (++object_count_ > kMaxObjects) {
-    throw LimitExceeded(component.location(), fmt::format("the model passes the limit of {} components", kMaxObjects));
-  }
+
   Object& object = *arena_.make(Object{.type = &type,
                                        .parent = &parent,
                                        .component = &component,
@@ -150,6 +148,7 @@ Object& Tree::instantiate(Member& component, Layers layers, std::span<const uint
                                        .depth = parent.depth + 1,
                                        .instance = parent.instance});
   if (!dims.empty()) append_subscripts(object.path, *this, component.evaluation, element);
+  arena_.charge(sizeof(Instance) + 2 * object.path.capacity());
   if (parent.instance && !type.is(Restriction::Record) && !type.is(Restriction::Connector)) {
     object.instance = model_.instances.add({object.path, parent.instance, component.location()});
   }
@@ -256,7 +255,9 @@ void Tree::list_components(Scope& scope) {
     if (i == elements.size() || elements[i]->kind == Element::Kind::Extends) continue;
     if (elements[i]->kind != Element::Kind::Component) {
       if (elements[i]->kind == Element::Kind::Class && scope.object->instance) {
-        check_duplicate(member_at({&scope, i}), *elements[i]);
+        Member& inner = member_at({&scope, i});
+        check_duplicate(inner, *elements[i]);
+        if (inner.declarations.size() > 1) type_of(inner);  // a redeclaration is checked even if nothing uses it
       }
       continue;
     }
@@ -288,9 +289,11 @@ Member& Tree::add_component(Object& object, Symbol name, Member& model) {
                                       .scope = model.scope,
                                       .original = &kNoElement,
                                       .original_scope = model.scope,
+                                      .added = true,
                                       .dimensions = model.dimensions,
                                       .type = &type_of(model)});
   object.added.push_back(&added);
+  added_.emplace(std::pair(&object, name.index), &added);
   return added;
 }
 

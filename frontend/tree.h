@@ -5,6 +5,7 @@
 #include <tsl/robin_set.h>
 
 #include <exception>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -145,6 +146,7 @@ struct Member {
   bool flow = false;
   bool listed = false;
   bool resolving = false;
+  bool added = false;   // by a connect, which also decides its size, or for want of an `inner`
   bool present = true;  // false in an expandable connector until something connects to it
   Variability variability = Variability::Continuous;
   Causality causality = Causality::None;
@@ -162,6 +164,7 @@ class Tree {
  public:
   Tree(Library& library, FlatModel& model);
 
+  Library& library() { return library_; }
   Arena& arena() { return arena_; }
   std::string_view text(Symbol symbol) const { return library_.symbols()[symbol]; }
   std::string text(const syntax::Name& name) const;
@@ -191,23 +194,28 @@ class Tree {
   Member* find(Object& object, Symbol name);
   // Throws if there is no such member, or if it is protected.
   Member& public_member(Object& object, const syntax::NamePart& part);
-  [[noreturn]] void no_such_member(Object& object, const syntax::NamePart& part);
   struct Found {
     Member* member = nullptr;
     size_t part = 0;
   };
   // Follows a name through classes, up to its end, a component or an enumeration. Nothing if its first part is unknown.
   Found lookup(const syntax::Name& name, Scope& from, bool for_base = false);
-  [[noreturn]] void not_found(const syntax::Name& name, Scope& from);
   Class& lookup_class(const syntax::Name& name, Scope& from, bool for_base = false);
   // The member itself, or the `inner` one that it stands for.
   Member& actual(Member& member) { return member.outer ? inner_of(member) : member; }
   Class& predefined(Symbol name);
-  Member* external_function(Symbol name);
+  Member* external_function(Symbol name, std::string_view language);
   Scope& top() { return *top_; }
   // The class that the request names.
   Member& requested_class(const ModelRequest& request);
   Member* equality_constraint(Class& type);
+
+  // Messages (suggestions.cpp).
+  [[noreturn]] void no_such_member(Object& object, const syntax::NamePart& part, bool modified = false);
+  [[noreturn]] void not_found(const syntax::Name& name, Scope& from, bool is_class = false);
+  // "; did you mean ...?", or nothing.
+  std::string suggestion(Symbol name, std::span<const std::string> candidates) const;
+  std::vector<std::string> public_names(Object& object, bool (*wanted)(const Member&));
 
   // Rules (restrictions.cpp).
   void check_function(Object& function);
@@ -240,8 +248,7 @@ class Tree {
   Member& imported(const syntax::Name& target);
   Member& class_member(Class& type, const syntax::NamePart& part);
   Member& inner_of(Member& outer);
-  void collect_names(const Scope& scope, std::vector<std::string>& into) const;
-  std::string suggestion(Symbol name, std::span<const std::string> candidates) const;
+  std::vector<std::string> classes_below(Object& package, Symbol name);
 
   void check_definition(const syntax::Class& definition);
   void check_base(const syntax::Class& derived, const Class& base, Location location) const;
@@ -260,7 +267,8 @@ class Tree {
   Scope* externals_;
   Object* root_ = nullptr;
   std::array<Member*, 4> primitives_{};  // Real, Integer, Boolean, String
-  size_t object_count_ = 0;
+  std::map<std::pair<const Object*, uint32_t>, Member*> added_;
+  bool searching_ = false;  // for a suggestion
   size_t resolving_depth_ = 0;
 };
 

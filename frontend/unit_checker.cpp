@@ -11,15 +11,10 @@ using Form = Expression::Kind;
 UnitChecker::Inferred UnitChecker::common(const Inferred& a, const Inferred& b, Location location,
                                           std::string_view subject) {
   if (!a || !b || a->unit.matches(b->unit)) return a ? a : b;
-  if (reported_.size() < kMaxErrors && reported_.insert(location).second) {
-    const auto text = [](const Quantity& quantity) {
-      return quantity.text.empty() ? quantity.unit.text() : quantity.text;
-    };
-    model_.warnings.push_back({location,
-                               fmt::format("{} have different units: {} and {}", subject, text(*a), text(*b)),
-                               {},
-                               Severity::Warning});
-  }
+  const auto text = [](const Quantity& quantity) {
+    return quantity.text.empty() ? quantity.unit.text() : quantity.text;
+  };
+  interpreter_.warn(location, fmt::format("{} have different units: {} and {}", subject, text(*a), text(*b)));
   return {};
 }
 
@@ -29,6 +24,9 @@ UnitChecker::Inferred UnitChecker::declared(Member& component) {
   interpreter_.attribute_layers(component, "unit"_s, layers);
   const Expression* written = layers.empty() ? nullptr : layers[0].binding();
   const std::optional<Unit> unit = written != nullptr ? parse_unit(written->text) : std::nullopt;
+  if (!unit && written != nullptr && written->text.find_first_of("^* ") != std::string_view::npos) {
+    interpreter_.warn(written->location, "this unit cannot be checked; Modelica writes m/s2, N.m and J/(kg.K)");
+  }
   return unit ? Inferred(Quantity{*unit, std::string(written->text)}) : std::nullopt;
 }
 

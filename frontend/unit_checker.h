@@ -2,8 +2,6 @@
 // It speaks only where it is sure: a number, or a variable without a unit, may have any.
 #pragma once
 
-#include <set>
-
 #include "frontend/interpreter.h"
 #include "frontend/unit.h"
 
@@ -37,7 +35,6 @@ class UnitChecker {
   Tree& tree_;
   FlatModel& model_;
   std::vector<Symbol> iterators_;
-  std::set<Location> reported_;
 };
 
 }  // namespace assur::frontend

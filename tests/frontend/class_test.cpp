@@ -161,5 +161,13 @@ TEST_CASE("--set is a modifier, or an error") {
   }
 }
 
+TEST_CASE("the text of a String parameter is told on request") {
+  std::string seen;
+  const Flat flat(R"(parameter String shape = "b" + "ox", other = "no";)",
+                  {.lists_constant = [](std::string_view name) { return name == "shape"; },
+                   .sees_text = [&](std::string_view name, std::string_view text) { seen.append(name).append(text); }});
+  CHECK(seen == "shapebox");
+}
+
 }  // namespace
 }  // namespace assur::test

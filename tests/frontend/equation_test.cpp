@@ -128,5 +128,31 @@ TEST_CASE("a loop of overconstrained connectors is cut once, and an island choos
   CHECK(std::ranges::count_if(model.connectors, &OverconstrainedConnector::root) == 2);
 }
 
+TEST_CASE("delay is an operation, whose time must stay below its maximum") {
+  const Flat flat("Real x[2] = delay({time, 2*time}, 0.5), y = delay(time, time, 3), z = delay(time, 0);");
+  CHECK(flat.count(Op::Delay) == 3);
+  CHECK(flat.value(flat.model().checks.at(0).holds, {{"time", 4}}) == 0);
+  check_error("Real x = delay(time, time);", "must be a scalar parameter");
+}
+
+TEST_CASE("semiLinear gives its inner slope the upstream value, also when nothing flows") {
+  const Flat flat(R"(Real m = time, minus_m, H, minus_H, heat = 0, h, same_h, a = 10, b = 20;
+    equation m + minus_m = 0; H + minus_H + heat = 0; same_h = h;
+      H = semiLinear(m, a, h); minus_H = semiLinear(minus_m, b, same_h);)");
+  CHECK(flat.balanced());
+  for (const auto& [time, upstream] : std::map<double, double>{{-1, 20}, {1, 10}}) {
+    CHECK(flat.value("h", {{"time", time}, {"minus_m", -time}}) == upstream);
+    CHECK(flat.value("minus_H", {{"time", time}, {"minus_m", -time}}) == -time * upstream);
+  }
+  CHECK(std::abs(flat.value("h", {{"minus_m", 0}}) - 15) == 5);
+  CHECK(Flat("Real m = 0, H, h, inside = 3; equation H = 0; H = semiLinear(m, h, inside);").value("h") == 3);
+}
+
+TEST_CASE("an array in an expandable connector takes its size from what is connected") {
+  const Flat flat(R"(expandable connector Bus Real x[:]; end Bus; Bus a, b; Blocks.Interfaces.RealInput u[3];
+    equation connect(a, b); connect(u, a.x);)");
+  CHECK((flat.has("b.x[3]") && flat.balanced()));
+}
+
 }  // namespace
 }  // namespace assur::test

@@ -69,9 +69,7 @@ TEST_CASE("the rules of the language are enforced") {
 TEST_CASE("what is not supported is refused by name") {
   check_errors(
       {{"connector C Real p; flow Real m; stream Real h; end C; C c;", "a stream variable is not supported"},
-       {"Real x = previous(x);", "'previous', an operator of clocked equations and state machines, is not supported"},
-       {"function f output Real y; external \"C\" y = system(\"ls\"); end f; Real x = f();",
-        "'system' is not supported"}});
+       {"Real x = previous(x);", "'previous', an operator of clocked equations and state machines, is not supported"}});
 }
 
 TEST_CASE("one run reports independent errors, each once") {
@@ -79,6 +77,73 @@ TEST_CASE("one run reports independent errors, each once") {
   CHECK(messages.find("'first'") == messages.rfind("'first'"));
   CHECK(messages.find("'first'") < messages.find("'second'"));
   CHECK(messages.find("'second'") != std::string::npos);
+}
+
+TEST_CASE("parsing goes on after an error, and a faulty component hides no other error") {
+  const std::string slips = error_of("Real x\nReal y = [1, (2; 3, 4];\nequation\nx == 1;\ny = 2;");
+  CHECK(std::ranges::count(slips, '^') == 3);
+  CHECK(slips.find("m.mdl:4:3: error: '==' only compares") != std::string::npos);
+  const std::string names = error_of("Sinus s; Real speed = s.y; equation sped = 1;");
+  CHECK(std::ranges::count(names, '^') == 2);
+  CHECK(names.find("'speed'?") != std::string::npos);
+}
+
+TEST_CASE("habits from other languages are answered with Modelica's way") {
+  const std::string mass = "Translational.Components.Mass mass";
+  check_errors({{"Real x = sin(t);", "did you mean 'time'"},
+                {"Real x = pi;", "acos(-1)"},
+                {"Boolean b = True;", "did you mean 'true'"},
+                {"paramter Real k = 1;", "did you mean 'parameter'"},
+                {"Real x = time**2;", "written with '^'"},
+                {"Real x; equation x' = 1;", "der(x)"},
+                {"Real x = 2time;", "2*time"},
+                {"Real x = 1,5;", "takes a point"},
+                {"Real x[1] = {1}, y = x[0];", "count from 1"},
+                {"Real x[1] = {1}, y = x(1);", "square brackets"},
+                {"Real x[2] = [1, 2];", "in braces"},
+                {"Real x; equation if true then x = 1; else if false then x = 2; end if;", "'elseif'"},
+                {"parameter Real k = 1; equation k = 2;", "'k' is fixed before the run"},
+                {"function f input Real gain; output Real y; end f; Real x = f(gian = 1);", "did you mean 'gain'"},
+                {"Inertia wheel;", "did you mean 'Rotational.Components.Inertia'"},
+                {"Rotational.Inertia wheel;", "did you mean 'Rotational.Components.Inertia'"},
+                {mass + "(weight = 1);", "it has the parameters m"},
+                {mass + "; equation connect(mass, mass.flange_a);", "it has the connectors flange_a and flange_b"},
+                {mass + "; Blocks.Sources.Step s; equation connect(s.y, mass.flange_a);", "a source or a sensor"},
+                {"MultiBody.World world; MultiBody.Joints.Revolute hinge;", "'world' needs the prefix 'inner'"}});
+}
+
+TEST_CASE("what is legal but hardly meant gets a warning") {
+  for (const auto& [text, expected] : std::map<std::string, std::string>{
+           {"Translational.Components.Mass mass;", "'mass.m' has no value, so it takes its start value, 1"},
+           {"Real x = if time == 1 then 1 else 0;", "raises no event"},
+           {"Integer n; equation when time > 1 then n = n + 1; end when;", "pre(n)"},
+           {"annotation(experiment(stopTime = 2, __Vendor = 1));", "did you mean 'StopTime'"},
+           {"Real a(unit = \"m/s^2\"); equation a = 1;", "m/s2"},
+           {"Rotational.Sources.Torque motor; Rotational.Components.Fixed wall; equation connect(wall.flange, "
+            "motor.support);",
+            "'motor.support' exists only if useSupport is true"}}) {
+    const std::string warnings = Flat(text).warnings();
+    INFO(warnings);
+    CHECK(warnings.find(expected) != std::string::npos);
+    CHECK(warnings.find("warning:") == warnings.rfind("warning:"));
+  }
+}
+
+TEST_CASE("a rod that spins idly between two balls is told from a part that hangs loose") {
+  const std::string parts = R"(inner MultiBody.World world; MultiBody.Joints.Spherical top, bottom;
+    MultiBody.Parts.FixedTranslation rod; equation connect(world.frame_b, top.frame_a); connect(top.frame_b, rod.frame_a);)";
+  check_error(parts + "connect(rod.frame_b, bottom.frame_a); connect(bottom.frame_b, world.frame_b);",
+              "between 'top' and 'bottom' can spin idly; give the rod a body");
+  check_error(parts, "no chain of joints and parts");
+}
+
+TEST_CASE("redeclarations and flows are checked against their rules") {
+  check_errors(
+      {{"model A replaceable constant Real k; end A; A a(redeclare Real k = 1);", "cannot be redeclared"},
+       {"model A Real x; end A; model B end B; model C replaceable model X = A; end C; C c(redeclare model X = B);",
+        "does not fit its constraining type"},
+       {"operator record R Real x; end R; connector C R e; flow R f; end C; C a, b; equation connect(a, b);",
+        "lacks the operator '+'"}});
 }
 
 TEST_CASE("an error in a library points at the user's declaration") {
@@ -107,6 +172,8 @@ TEST_CASE("runaway models meet a limit") {
        {"type T = T; T x;", "defined in terms of itself"},
        {"Real x[100000, 100000];", "limit of 4000000 elements"},
        {"function f output Real y; algorithm while true loop end while; end f; Real x = f();", "does it ever end"},
+       {"model A parameter Real p[:] = zeros(4000000); end A; A a[1000];", "limit of 20000000 steps"},
+       {"model A Real " + repeated("x", 100000) + "[100000]; end A; A a;", "pass the limit of 750 MB"},
        {"function f input Real u; output Real y = f(u); end f; Real x = f(1);", "does the recursion ever end"}});
 }
 
