@@ -8,28 +8,28 @@
 namespace assur {
 namespace {
 
-enum Precedence : uint8_t { kIf, kOr, kAnd, kNot, kRelation, kSum, kProduct, kPower, kAtom };
+enum Precedence : uint8_t { If, Or, And, Not, Relation, Sum, Product, Power, Atom };
 
 Precedence precedence_of(const Graph& graph, Expr e) {
   // clang-format off
   switch (graph.op(e)) {
-    case Op::Select: return kIf;
-    case Op::Or: return kOr;
-    case Op::And: return kAnd;
-    case Op::Not: return kNot;
-    case Op::Less: case Op::LessEqual: case Op::Equal: return kRelation;
-    case Op::Add: case Op::Sub: case Op::Neg: return kSum;
-    case Op::Mul: case Op::Div: return kProduct;
-    case Op::Pow: return kPower;
-    case Op::Constant: return graph.value(e) < 0 ? kSum : kAtom;
-    default: return kAtom;
+    case Op::Select: return If;
+    case Op::Or: return Or;
+    case Op::And: return And;
+    case Op::Not: return Not;
+    case Op::Less: case Op::LessEqual: case Op::Equal: return Relation;
+    case Op::Add: case Op::Sub: case Op::Neg: return Sum;
+    case Op::Mul: case Op::Div: return Product;
+    case Op::Pow: return Power;
+    case Op::Constant: return graph.value(e) < 0 ? Sum : Atom;
+    default: return Atom;
   }
   // clang-format on
 }
 
 struct Operand {
   Expr e;
-  int least = kIf;  // anything that binds less tightly needs parentheses
+  int least = If;  // anything that binds less tightly needs parentheses
 };
 using Piece = std::variant<std::string, Operand>;
 
@@ -47,15 +47,15 @@ std::vector<Piece> pieces_of(const FlatModel& model, Operand operand) {
   if (op == Op::Initial || op == Op::Terminal) return {name + "()"};
   if (is_leaf(op)) return {fmt::format("{}[{}]", name, graph.payload(e) + 1)};
   if (op == Op::Event || op == Op::Tracked) return {at(0, operand.least)};
-  if (op == Op::Result) return {at(0, kAtom), fmt::format("[{}]", graph.payload(e) + 1)};
-  if (op == Op::Select) return {"if ", at(0, kOr), " then ", at(1, kOr), " else ", at(2, kIf)};
+  if (op == Op::Result) return {at(0, Atom), fmt::format("[{}]", graph.payload(e) + 1)};
+  if (op == Op::Select) return {"if ", at(0, Or), " then ", at(1, Or), " else ", at(2, If)};
   if (op == Op::Neg || op == Op::Not) return {op == Op::Neg ? "-" : "not ", at(0, own + 1)};
-  if (own < kAtom) {
-    return {at(0, own == kPower ? kAtom : own), own >= kProduct ? name : " " + name + " ", at(1, own + 1)};
+  if (own < Atom) {
+    return {at(0, own == Power ? Atom : own), own >= Product ? name : " " + name + " ", at(1, own + 1)};
   }
   std::vector<Piece> pieces{name + "("};
   for (size_t i = 0; i < graph.arity(e); ++i) {
-    pieces.emplace_back(at(i, kIf));
+    pieces.emplace_back(at(i, If));
     pieces.emplace_back(i + 1 < graph.arity(e) ? ", " : ")");
   }
   return pieces;

@@ -1,6 +1,7 @@
 // Ideal diodes and friction make the relations of an event a complementarity problem. Changing all wrong relations
 // at once is fast but can cycle. Changing only the first is Murty's least-index rule, which ends if the problem has
-// a P-matrix, as passive circuits and contacts do.
+// a P-matrix, as passive circuits and contacts do. Where it cycles too, relations that lie on their threshold may keep
+// either value. The last resort is a search, which a trigger with positive feedback needs to find its other state.
 #include "runtime/event_iteration.h"
 
 #include <algorithm>
@@ -16,6 +17,7 @@ EventIteration::EventIteration(Kernels& kernels, Checks& checks, Point& point)
       checks_(checks),
       point_(point),
       before_(point),
+      crossroads_(point.memory),
       results_(layout_.relations.count + layout_.discrete.count + layout_.states() + layout_.checks + 1),
       landmark_(layout_.relations.count + layout_.discrete.count),
       has_changed_(point.memory.size()) {
@@ -35,7 +37,8 @@ EventResult EventIteration::run(bool terminal) {
   const size_t unknowns = landmark_.size();
   bool states_jumped = false;
   for (size_t round = 0; round < 1000 + unknowns; ++round) {
-    if (!find_fixed_point(Pivoting::AllRelations) && !find_fixed_point(Pivoting::FirstRelation)) {
+    if (!find_fixed_point(Pivoting::AllRelations) && !find_fixed_point(Pivoting::FirstRelation) &&
+        !find_fixed_point(Pivoting::FirstClearRelation) && !search_nearby()) {
       if (!last_relation_changed_) break;
       point_ = before_;
       return {.cycling_relation = last_relation_changed_};
@@ -85,12 +88,14 @@ bool EventIteration::store_relations(Pivoting pivoting) {
   bool changed = false;
   for (size_t i = 0; i < layout_.relations.count; ++i) {
     const size_t place = layout_.relations.first + i;
-    if (std::isnan(results_[i]) || results_[i] == point_.memory[place]) continue;
-    point_.memory[place] = results_[i];
+    const double value = std::floor(results_[i]);
+    if (std::isnan(value) || value == point_.memory[place]) continue;
+    if (pivoting == Pivoting::FirstClearRelation && value != results_[i]) continue;
+    point_.memory[place] = value;
     note_change(place);
     last_relation_changed_ = i;
     changed = true;
-    if (pivoting == Pivoting::FirstRelation) break;
+    if (pivoting != Pivoting::AllRelations) break;
   }
   return changed;
 }
@@ -106,7 +111,7 @@ bool EventIteration::find_fixed_point(Pivoting pivoting) {
     update();
     const bool discrete_changed = store_discrete();
     // One at a time means that each change shows in the discrete values before the next is judged.
-    const bool waits = discrete_changed && pivoting == Pivoting::FirstRelation;
+    const bool waits = discrete_changed && pivoting != Pivoting::AllRelations;
     if (!waits && !store_relations(pivoting) && !discrete_changed) return true;
     if (pass > 1 && std::ranges::equal(relations, old_relations) && std::ranges::equal(discrete, old_discrete)) break;
     if (std::has_single_bit(pass)) {
@@ -114,6 +119,38 @@ bool EventIteration::find_fixed_point(Pivoting pivoting) {
       std::ranges::copy(discrete, old_discrete.begin());
     }
   }
+  return false;
+}
+
+bool EventIteration::settles_after_flipping(size_t first, size_t second) {
+  std::ranges::copy(crossroads_, point_.memory.begin());
+  for (const size_t i : {first, second}) {
+    const size_t place = layout_.relations.first + i;
+    point_.memory[place] = crossroads_[place] == 0 ? 1 : 0;
+    note_change(place);
+  }
+  return find_fixed_point(Pivoting::FirstClearRelation) && all_finite(computed(0, landmark_.size()));
+}
+
+// Sets out again from each choice that differs in one relation, and then in two, of which this event changed one.
+bool EventIteration::search_nearby() {
+  constexpr size_t kMostPairs = 500;
+  const std::optional<size_t> culprit = last_relation_changed_;
+  if (!culprit) return false;
+  std::ranges::copy(point_.memory, crossroads_.begin());
+  const size_t count = layout_.relations.count;
+  for (size_t i = 0; i < count; ++i) {
+    if (settles_after_flipping(i, i)) return true;
+  }
+  size_t pairs = 0;
+  for (size_t i = 0; i < count; ++i) {
+    if (crossroads_[layout_.relations.first + i] == before_.memory[layout_.relations.first + i] && i != culprit)
+      continue;
+    for (size_t j = 0; j < count && pairs < kMostPairs; ++j, ++pairs) {
+      if (j != i && settles_after_flipping(i, j)) return true;
+    }
+  }
+  last_relation_changed_ = culprit;
   return false;
 }
 

@@ -29,7 +29,7 @@ class EventIteration {
   EventResult run(bool terminal);
 
  private:
-  enum class Pivoting : uint8_t { AllRelations, FirstRelation };
+  enum class Pivoting : uint8_t { AllRelations, FirstRelation, FirstClearRelation };
 
   void update();
   std::span<const double> computed(size_t first, size_t count) const { return {results_.data() + first, count}; }
@@ -37,6 +37,8 @@ class EventIteration {
   bool store_discrete();
   bool store_relations(Pivoting pivoting);
   bool find_fixed_point(Pivoting pivoting);
+  bool search_nearby();
+  bool settles_after_flipping(size_t first, size_t second);
   bool take_states();
   bool store_previous();
   void note_change(size_t place);
@@ -46,6 +48,7 @@ class EventIteration {
   Checks& checks_;
   Point& point_;
   Point before_;
+  std::vector<double> crossroads_;  // the memory from which a search sets out
   std::vector<double> results_;
   std::vector<double> landmark_;  // earlier relations, to recognise a cycle by
   std::vector<size_t> changes_;

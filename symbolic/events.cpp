@@ -69,17 +69,19 @@ class RelationWatcher {
       out_.relations.push_back(floor ? schedule_floor(gap, form, held) : schedule_comparison(form));
       return;
     }
-    const Expr value = g_.make(relation.op, left, floor ? Expr() : right);
+    Expr value = g_.make(relation.op, left, floor ? Expr() : right);
+    if (!form.terms.empty()) {
+      const Expr margin = floor ? g_.make(Op::Min, g_.sub(gap, held), g_.sub(g_.add(held, Graph::kOne), gap))
+                                : g_.select(held, g_.neg(gap), gap);
+      // Hysteresis at the level of rounding: noise raises no event, and every kernel agrees on one that is raised.
+      constexpr double kHysteresis = 2e-14;
+      const Expr size = g_.add(g_.make(Op::Abs, left), Graph::kOne);
+      out_.margins.push_back(g_.add(margin, g_.mul(g_.constant(kHysteresis), size)));
+      out_.margin_origins.push_back(relation.origin);
+      value = g_.add(value, g_.mul(g_.constant(0.5), g_.make(Op::LessEqual, Graph::kZero, out_.margins.back())));
+    }
     const Expr has_value = g_.make(Op::And, g_.make(Op::Equal, left, left), g_.make(Op::Equal, right, right));
     out_.relations.push_back(g_.select(has_value, value, g_.constant(std::numeric_limits<double>::quiet_NaN())));
-    if (form.terms.empty()) return;
-    const Expr margin = floor ? g_.make(Op::Min, g_.sub(gap, held), g_.sub(g_.add(held, Graph::kOne), gap))
-                              : g_.select(held, g_.neg(gap), gap);
-    // Hysteresis at the level of rounding: noise raises no event, and every kernel agrees on one that is raised.
-    constexpr double kHysteresis = 2e-14;
-    const Expr size = g_.add(g_.make(Op::Abs, left), Graph::kOne);
-    out_.margins.push_back(g_.add(margin, g_.mul(g_.constant(kHysteresis), size)));
-    out_.margin_origins.push_back(relation.origin);
   }
 
  private:
