@@ -8,8 +8,8 @@ from pathlib import Path
 
 from program import EXAMPLES, ModelTest, Signals, assur, read_signals, required, simulate, spread
 
-# Loops of plain revolute joints with redundant constraints, which OpenModelica cannot solve.
-OVERCONSTRAINED = {"slider_crank", "cardan_shaft"}
+# A planar loop of plain revolute joints has redundant constraints, which OpenModelica cannot solve.
+OVERCONSTRAINED = {"slider_crank"}
 TOLERANCE = 1e-9
 
 
