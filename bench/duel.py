@@ -43,7 +43,7 @@ class Duel:
 def best_solver(peer: Peer, reference: Signals, target: float) -> Contender:
     best: Contender | None = None
     for solver in SOLVERS:
-        limit = 2 + 2 * best.seconds[0] if best else 600
+        limit = 5 + 5 * best.seconds[0] if best else 600
         try:
             setting = calibrate(partial(peer.signals, solver, limit=limit), reference, target)
             seconds = [peer.seconds(solver, setting.tolerance)]
