@@ -132,7 +132,7 @@ TEST_CASE("constants are listed on request") {
   CHECK(!flat.has("k[1]"));
 }
 
-TEST_CASE("--set is a modifier, or an error") {
+TEST_CASE("the option --set is a modifier, or an error") {
   const std::string text = R"(
     model A parameter Real r[3] = {1, 2, 3}; final parameter Real f = 1; Real x = sum(r) + p; protected parameter Real p = 0; end A;
     parameter Integer n = 1;

@@ -62,7 +62,7 @@ TEST_CASE("the last class is the model unless another is named") {
   CHECK(Flat(text, {.class_name = "A"}).value("x") == 1);
 }
 
-TEST_CASE("--use-msl gives the bundled names to the library called Modelica") {
+TEST_CASE("the option --use-msl gives the bundled names to the library called Modelica") {
   const Scratch folder;
   folder.write("Modelica.mo", "package Modelica package Blocks constant Real mark = 7; end Blocks; end Modelica;");
   CHECK(Flat("Real x = Blocks.mark;", {.libraries = {folder.path()}, .use_msl = true}).value("x") == 7);
