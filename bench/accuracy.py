@@ -44,12 +44,13 @@ class Setting:
     error: float
 
 
-def calibrate(simulate: Callable[[float], Signals], reference: Signals, target: float) -> Setting:
-    """Walks from the default tolerance, in half decades, to the last one that meets the target."""
+def calibrate(simulate: Callable[[float], Signals], reference: Signals, target: float,
+              guess: float = DEFAULT_TOLERANCE) -> Setting:
+    """Walks from a guess of the tolerance, in half decades, to the last one that meets the target."""
     def attempt(index: int) -> Setting:
         return Setting(TOLERANCES[index], error_of(simulate(TOLERANCES[index]), reference))
 
-    index = TOLERANCES.index(DEFAULT_TOLERANCE)
+    index = TOLERANCES.index(guess)
     best = attempt(index)
     if best.error > target:
         for tighter in range(index + 1, len(TOLERANCES)):

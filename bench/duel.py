@@ -43,9 +43,9 @@ class Duel:
 def best_solver(peer: Peer, reference: Signals, target: float) -> Contender:
     best: Contender | None = None
     for solver in SOLVERS:
-        limit = 5 + 5 * best.seconds[0] if best else 600
+        limit, guess = (5 + 5 * best.seconds[0], best.setting.tolerance) if best else (600, DEFAULT_TOLERANCE)
         try:
-            setting = calibrate(partial(peer.signals, solver, limit=limit), reference, target)
+            setting = calibrate(partial(peer.signals, solver, limit=limit), reference, target, guess)
             seconds = [peer.seconds(solver, setting.tolerance)]
             while len(seconds) < 3 and sum(seconds) < 0.3:
                 seconds.append(peer.seconds(solver, setting.tolerance))
