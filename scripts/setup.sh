@@ -40,7 +40,8 @@ job_count() {
 # Brings one CMake target up to date in build/, and says nothing if it already is.
 build() {
   install_packages g++ cmake ninja-build lld python3 llvm-19-dev zlib1g-dev libzstd-dev libsundials-dev libeigen3-dev \
-    libsuitesparse-dev libfmt-dev libcli11-dev nlohmann-json3-dev robin-map-dev libcsv-dev libmatio-dev catch2
+    libsuitesparse-dev libfmt-dev libcli11-dev nlohmann-json3-dev robin-map-dev libcsv-dev libmatio-dev catch2 \
+    libjs-dygraphs libjs-three
   mkdir -p "$root/build"
   (
     # Several runs may start at once, and two builds in one folder would corrupt it.
