@@ -20,24 +20,24 @@ constexpr size_t kBlockSize = size_t{1} << 16;
 constexpr size_t kLongestField = 32;  // a comma, a number and a line's end
 constexpr std::string_view kLineEnd = "\r\n";
 
-std::string quoted(const std::string& name) {
-  if (name.find_first_of(",\"\r\n") == std::string::npos) return name;
-  std::string field = "\"";
-  for (const char c : name) field.append(c == '"' ? 2 : 1, c);
-  return field + '"';
-}
-
 // Adding zero turns -0 into 0, which reads back as equal and spares the reader a puzzle.
 char* write_number(char* out, double value) { return fmt::format_to(out, FMT_COMPILE("{}"), value + 0.0); }
 
 }  // namespace
+
+std::string csv_field(const std::string& text) {
+  if (text.find_first_of(",;\t\"\r\n") == std::string::npos) return text;
+  std::string field = "\"";
+  for (const char c : text) field.append(c == '"' ? 2 : 1, c);
+  return field + '"';
+}
 
 CsvWriter::CsvWriter(std::string path, std::span<const std::string> names)
     : path_(std::move(path)),
       file_(path_ == "-" ? stdout : open_for_overwriting(path_), path_ == "-" ? std::fflush : std::fclose) {
   if (!file_) fail();
   std::string header = "time";
-  for (const std::string& name : names) header += ',' + quoted(name);
+  for (const std::string& name : names) header += ',' + csv_field(name);
   header += kLineEnd;
   used_ = header.size();
   buffer_.resize(std::max(used_, kBlockSize) + ((names.size() + 1) * kLongestField));

@@ -9,6 +9,9 @@
 
 namespace assur {
 
+// In quotes if it holds anything that a spreadsheet may split at.
+std::string csv_field(const std::string& text);
+
 // Throws Error, naming the file and the reason, when it cannot open or write it.
 class CsvWriter {
  public:
