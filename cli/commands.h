@@ -15,6 +15,7 @@ int check_command(Sources& sources, const Options& options);
 int explain_command(Sources& sources, const Options& options);
 int compile_command(Sources& sources, const Options& options);
 int linearize_command(Sources& sources, const Options& options);
+int sweep_command(Sources& sources, const Options& options);
 int test_command(Sources& sources, const Options& options);
 
 }  // namespace assur

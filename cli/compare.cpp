@@ -7,10 +7,13 @@
 #include "cli/evaluation_cost.h"
 #include "cli/files.h"
 #include "cli/json.h"
+#include "cli/page/page.h"
 #include "cli/terminal.h"
 
 namespace assur {
 namespace {
+
+constexpr double kMostNumbersInMemory = 5e7;
 
 // One mode's repeated runs. It keeps the last one's code and result.
 class Contender {
@@ -26,6 +29,7 @@ class Contender {
     try {
       simulator_.reset();
       model_.emplace(sources_, options_, selection_);
+      model_->limit_result(kMostNumbersInMemory);
       simulator_.emplace(*model_);
       rounds_.push_back(run(model_->settings(), result_));
     } catch (const Error& error) {
@@ -97,7 +101,20 @@ std::optional<Difference> find_unexplained(Contender& analytic, Contender& numer
   return worst;
 }
 
-Comparison compare(Sources& sources, const Options& options) {
+Curves curves_of(const Trajectories& result, std::span<const std::string> names) {
+  CurveRecorder curves(names.size(), kNumbersInPage / 2);
+  const std::vector<size_t> columns = result.columns_of(names);
+  std::vector<double> values(names.size());
+  for (size_t row = 0; row < result.times.size(); ++row) {
+    for (size_t i = 0; i < names.size(); ++i)
+      values[i] = columns[i] < result.names.size() ? result.at(row, columns[i]) : std::nan("");
+    curves.add(result.times[row], values);
+  }
+  return curves.finish();
+}
+
+// Fills the page too, if one is asked for.
+Comparison compare(Sources& sources, const Options& options, Page& page) {
   constexpr size_t kFewestRuns = 3;
   constexpr size_t kMostRuns = 15;
   constexpr double kSecondsForMoreRuns = 1.5;
@@ -106,7 +123,7 @@ Comparison compare(Sources& sources, const Options& options) {
   Contender analytic(sources, options, LoopMode::Analytic, selection);
   analytic.compile_and_run();
   tell(sources, analytic.model().warnings());
-  check_destinations(sources, {&options.stats_path, 1});
+  check_destinations(sources, std::array{options.output_path, options.stats_path});
   // Where the outputs are the states, the modes might choose different ones.
   Contender numeric(sources, options, LoopMode::Numeric,
                     analytic.model().outputs().empty() ? Selection::of_names(analytic.result().names) : selection);
@@ -129,13 +146,18 @@ Comparison compare(Sources& sources, const Options& options) {
   if (const size_t rows = analytic.result().times.size(); rows != numeric.result().times.size()) {
     comparison.unexplained = {1, "the time at which the run ends", analytic.result().times.back()};
   }
+  if (options.writes_page()) {
+    page = page_of(analytic.model());
+    const std::vector<std::string>& names = analytic.result().names;
+    page.runs = {{"analytic", curves_of(analytic.result(), names)}, {"numeric", curves_of(numeric.result(), names)}};
+  }
   return comparison;
 }
 
-std::string comparison_text(const Comparison& comparison) {
+TextRows cost_rows(const Comparison& comparison) {
   const Measurements& analytic = comparison.analytic.measurements;
   const Measurements& numeric = comparison.numeric.measurements;
-  std::vector<std::vector<std::string>> rows{{"", "analytic", "numeric", "ratio"}};
+  TextRows rows{{"", "analytic", "numeric", "ratio"}};
   const auto add_time = [&](const char* what, double a, double b) {
     if (a > 0) rows.push_back({what, format_seconds(a), format_seconds(b), fmt::format("{:.2f}", b / a)});
   };
@@ -150,22 +172,38 @@ std::string comparison_text(const Comparison& comparison) {
   add_count("Evaluations", analytic.counts.rhs_evaluations, numeric.counts.rhs_evaluations);
   add_count("Events", analytic.counts.events, numeric.counts.events);
   add_count("Loop iterations", analytic.counts.loop_iterations, numeric.counts.loop_iterations);
+  return rows;
+}
 
-  const Difference& largest = comparison.largest;
-  return fmt::format(
-      "{} to time {:g}, solver {}, tolerance {:g}; times are medians of {}\n\n{}\nLargest difference: {}\n",
-      comparison.model, comparison.settings.stop_time, solver_name(comparison.settings.solver),
-      comparison.settings.tolerance, count_of(comparison.runs, "run"), format_table(rows),
-      largest.relative == 0
-          ? "none"
-          : fmt::format("{:.1e} of the range of {}, at time {:.6g}", largest.relative, largest.name, largest.time));
+std::string conditions_text(const Comparison& comparison) {
+  return fmt::format("to time {:g}, solver {}, tolerance {:g}; times are medians of {}", comparison.settings.stop_time,
+                     solver_name(comparison.settings.solver), comparison.settings.tolerance,
+                     count_of(comparison.runs, "run"));
+}
+
+std::string difference_text(const Difference& largest) {
+  if (largest.relative == 0) return "Largest difference: none";
+  return fmt::format("Largest difference: {:.1e} of the range of {}, at time {:.6g}", largest.relative, largest.name,
+                     largest.time);
+}
+
+std::string comparison_text(const Comparison& comparison) {
+  return fmt::format("{} {}\n\n{}\n{}\n", comparison.model, conditions_text(comparison),
+                     format_table(cost_rows(comparison)), difference_text(comparison.largest));
 }
 
 }  // namespace
 
 int compare_command(Sources& sources, const Options& options) {
-  const Comparison comparison = compare(sources, options);
+  Page page;
+  const Comparison comparison = compare(sources, options, page);
   write_text("-", options.json ? comparison_json(comparison) : comparison_text(comparison));
+  if (options.writes_page()) {
+    page.facts = {conditions_text(comparison), difference_text(comparison.largest)};
+    if (comparison.unexplained) page.notice = "the modes disagree by more than the tolerance explains";
+    page.tables.push_back({"", "Cost", cost_rows(comparison)});
+    write_page(options.output_path, page);
+  }
   write_stats(options.stats_path,
               (options.loops == LoopMode::Analytic ? comparison.analytic : comparison.numeric).measurements);
   if (const auto& gap = comparison.unexplained) {

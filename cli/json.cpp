@@ -60,8 +60,25 @@ Json json_of(const Mode& mode) {
 
 }  // namespace
 
-void write_stats(const std::string& path, const Measurements& measurements) {
-  if (!path.empty()) write_text(path, text_of(json_of(measurements)));
+void write_stats(const std::string& path, const Measurements& measurements, const Measured* against) {
+  if (path.empty()) return;
+  Json json = json_of(measurements);
+  for (size_t i = 0; against != nullptr && i < against->signals().size(); ++i) {
+    const MeasuredSignal& signal = against->signals()[i];
+    Json& entry = json["against"][signal.name] = {{"points", signal.points}};
+    if (signal.points == 0) continue;
+    entry["mean_error"] = signal.mean_error;
+    entry["rms_error"] = signal.rms_error;
+    entry["largest_error"] = signal.largest_error;
+    entry["largest_at"] = signal.largest_at;
+  }
+  write_text(path, text_of(json));
+}
+
+void write_sweep_stats(const std::string& path, const Measurements& sums, const Sizes& counts) {
+  Json json = json_of(sums);
+  for (const auto& [what, count] : counts) json[what] = count;
+  if (!path.empty()) write_text(path, text_of(json));
 }
 
 std::string comparison_json(const Comparison& comparison) {

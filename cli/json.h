@@ -3,13 +3,15 @@
 
 #include "cli/compare.h"
 #include "cli/linearization.h"
+#include "cli/tables/measurements.h"
 
 namespace assur {
 
 using Sizes = std::vector<std::pair<std::string, size_t>>;
 
 // An empty path asks for nothing.
-void write_stats(const std::string& path, const Measurements& measurements);
+void write_stats(const std::string& path, const Measurements& measurements, const Measured* against = nullptr);
+void write_sweep_stats(const std::string& path, const Measurements& sums, const Sizes& counts);
 
 std::string comparison_json(const Comparison& comparison);
 std::string check_json(const Sources& sources, std::span<const Diagnostic> diagnostics);

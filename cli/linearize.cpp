@@ -6,7 +6,9 @@
 #include "cli/json.h"
 #include "cli/mass_matrix.h"
 #include "cli/modal_analysis.h"
+#include "cli/page/linear_page.h"
 #include "cli/probed_model.h"
+#include "cli/tables/inputs.h"
 #include "cli/terminal.h"
 
 namespace assur {
@@ -27,14 +29,10 @@ std::vector<VarId> probe_inputs(FlatModel& model, Probes& probes, const Options&
   const Expr since =
       graph.sub(graph.time(), graph.constant(options.at.value_or(model.experiment.start_time.value_or(0))));
   std::vector<VarId> inputs;
-  for (size_t i = 0, count = model.equations.size(); i < count; ++i) {
+  for (const size_t i : input_equations(model)) {
     const Equation equation = model.equations[i];
     const VarId input = graph.variable_of(equation.left);
-    if (!input || !is_terminal(model.variables[input], Causality::Input)) continue;
-    if (equation.kind != EquationKind::Plain || std::ranges::find(inputs, input) != inputs.end()) continue;
-    if (equation.right != model.variables[input].start && equation.origin.location != model.variables[input].location) {
-      continue;
-    }
+    if (!is_terminal(model.variables[input], Causality::Input)) continue;
     inputs.push_back(input);
     Expr value = equation.right;
     Expr power = Graph::kOne;
@@ -92,7 +90,8 @@ std::vector<size_t> shown_in_shapes(const Linearization& linear) {
   return shown;
 }
 
-Linearization linearize(Sources& sources, const Options& options) {
+// Begins the page too, if one is asked for.
+Linearization linearize(Sources& sources, const Options& options, Page& page) {
   Stopwatch watch;
   std::vector<VarId> inputs;
   ProbedModel probed(sources, options, [&](FlatModel& model, std::vector<VarId>& outputs, Probes& probes) {
@@ -101,7 +100,8 @@ Linearization linearize(Sources& sources, const Options& options) {
   });
   const ReducedModel& model = probed.model();
   tell(sources, model.warnings());
-  check_destinations(sources, {&options.stats_path, 1});
+  check_destinations(sources, std::array{options.output_path, options.stats_path});
+  if (options.writes_page()) page = page_of(model);
   const Sensitivities found = probed.differentiate();
 
   Linearization linear{.model = model.flat().name,
@@ -132,22 +132,51 @@ Linearization linearize(Sources& sources, const Options& options) {
   return linear;
 }
 
-std::string number(double value) { return fmt::format("{:.6g}", value + 0.0); }
+struct NamedMatrix {
+  std::string title;
+  const Rows& entries;
+  Names rows;
+  Names columns;
 
-std::string matrix_text(const std::string& title, const Rows& matrix, const Names& rows, const Names& columns) {
-  constexpr size_t kWidest = 12;
-  constexpr size_t kTallest = 40;
-  if (rows.empty() || columns.empty()) return "";
-  if (columns.size() > kWidest || rows.size() > kTallest) {
-    return fmt::format("\n{} is {} by {}; --json gives it\n", title, rows.size(), columns.size());
+  bool fits(size_t widest, size_t tallest) const { return columns.size() <= widest && rows.size() <= tallest; }
+  std::string size_text() const {
+    return fmt::format("{} is {} by {}; --json gives it", title, rows.size(), columns.size());
   }
-  std::vector<Names> table{{title}};
-  table[0].insert(table[0].end(), columns.begin(), columns.end());
-  for (size_t i = 0; i < rows.size(); ++i) {
-    table.push_back({"  " + rows[i]});
-    for (const double value : matrix[i]) table.back().push_back(number(value));
+
+  TextRows table(const std::string& corner, const std::string& indent) const {
+    TextRows table{{corner}};
+    table[0].insert(table[0].end(), columns.begin(), columns.end());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      table.push_back({indent + rows[i]});
+      for (const double value : entries[i]) table.back().push_back(format_number(value));
+    }
+    return table;
   }
-  return "\n" + format_table(table);
+};
+
+std::vector<NamedMatrix> state_matrices(const Linearization& linear) {
+  return {{"A", linear.a, linear.states, linear.states},
+          {"B", linear.b, linear.states, linear.inputs},
+          {"C", linear.c, linear.outputs, linear.states},
+          {"D", linear.d, linear.outputs, linear.inputs}};
+}
+
+std::vector<NamedMatrix> second_order_matrices(const Linearization& linear) {
+  if (!linear.second_order) return {};
+  Names positions;
+  for (const Coordinate& coordinate : linear.coordinates) positions.push_back(linear.states[coordinate.position]);
+  return {{"Mass", linear.second_order->mass, positions, positions},
+          {"Damping", linear.second_order->damping, positions, positions},
+          {"Stiffness", linear.second_order->stiffness, positions, positions}};
+}
+
+std::string matrices_text(const std::vector<NamedMatrix>& matrices) {
+  std::string text;
+  for (const NamedMatrix& matrix : matrices) {
+    if (matrix.rows.empty() || matrix.columns.empty()) continue;
+    text += "\n" + (matrix.fits(12, 40) ? format_table(matrix.table(matrix.title, "  ")) : matrix.size_text() + "\n");
+  }
+  return text;
 }
 
 // The few largest parts of a shape.
@@ -167,47 +196,63 @@ std::string shape_text(const Linearization& linear, const Mode& mode) {
   return fmt::format("{}{}", fmt::join(words, ", "), parts.size() > kMostParts ? ", ..." : "");
 }
 
-std::string modes_text(const Linearization& linear) {
-  if (linear.modes.empty()) return "";
-  std::vector<Names> table{{"Mode", "eigenvalue", "Hz", "rad/s", "damping"}};
-  std::string shapes = "\nMode shapes\n";
+TextRows mode_rows(const Linearization& linear) {
+  TextRows table{{"Mode", "eigenvalue", "Hz", "rad/s", "damping", ""}};
   for (const Mode& mode : linear.modes) {
-    const std::string label = fmt::format("  {}", table.size());
-    const std::string oscillation = mode.eigenvalue.imag() == 0 ? "" : " ± " + number(mode.eigenvalue.imag()) + "i";
-    table.push_back({label, number(mode.eigenvalue.real()) + oscillation, number(mode.frequency()),
-                     number(mode.angular_frequency()), fmt::format("{:.4g}", mode.damping_ratio()),
-                     mode.eigenvalue.real() > 0 ? "unstable" : ""});
-    shapes += fmt::format("{}  {}\n", label, shape_text(linear, mode));
+    const std::string oscillation =
+        mode.eigenvalue.imag() == 0 ? "" : " ± " + format_number(mode.eigenvalue.imag()) + "i";
+    table.push_back({fmt::format("  {}", table.size()), format_number(mode.eigenvalue.real()) + oscillation,
+                     format_number(mode.frequency()), format_number(mode.angular_frequency()),
+                     fmt::format("{:.4g}", mode.damping_ratio()), mode.eigenvalue.real() > 0 ? "unstable" : ""});
   }
-  return "\n" + format_table(table) + shapes;
+  return table;
+}
+
+std::string point_text(const Linearization& linear) {
+  return fmt::format("at time {}, {}: {}, {}, {}", linear.time, linear.moving.empty() ? "at rest" : "not at rest",
+                     count_of(linear.states.size(), "state"), count_of(linear.inputs.size(), "input"),
+                     count_of(linear.outputs.size(), "output"));
+}
+
+std::string basis_text(const Linearization& linear) {
+  return fmt::format("In second-order form, whose rows are {}{}", linear.second_order->basis,
+                     linear.all_states_pair_off() ? "" : ", with the other states held");
 }
 
 std::string linearization_text(const Linearization& linear) {
-  std::string text =
-      fmt::format("{} at time {}, {}: {}, {}, {}\n", linear.model, linear.time,
-                  linear.moving.empty() ? "at rest" : "not at rest", count_of(linear.states.size(), "state"),
-                  count_of(linear.inputs.size(), "input"), count_of(linear.outputs.size(), "output"));
-  text += modes_text(linear);
-  text += matrix_text("A", linear.a, linear.states, linear.states);
-  text += matrix_text("B", linear.b, linear.states, linear.inputs);
-  text += matrix_text("C", linear.c, linear.outputs, linear.states);
-  text += matrix_text("D", linear.d, linear.outputs, linear.inputs);
-  if (const auto& form = linear.second_order) {
-    Names positions;
-    for (const Coordinate& coordinate : linear.coordinates) positions.push_back(linear.states[coordinate.position]);
-    text += fmt::format("\nIn second-order form, whose rows are {}{}\n", form->basis,
-                        linear.all_states_pair_off() ? "" : ", with the other states held");
-    text += matrix_text("Mass", form->mass, positions, positions);
-    text += matrix_text("Damping", form->damping, positions, positions);
-    text += matrix_text("Stiffness", form->stiffness, positions, positions);
-  }
+  std::string text = fmt::format("{} {}\n", linear.model, point_text(linear));
+  if (!linear.modes.empty()) text += "\n" + format_table(mode_rows(linear)) + "\nMode shapes\n";
+  for (size_t i = 0; i < linear.modes.size(); ++i)
+    text += fmt::format("  {}  {}\n", i + 1, shape_text(linear, linear.modes[i]));
+  text += matrices_text(state_matrices(linear));
+  if (linear.second_order) text += "\n" + basis_text(linear) + "\n" + matrices_text(second_order_matrices(linear));
   return text;
+}
+
+void complete_page(Page& page, const Linearization& linear) {
+  page.facts = {point_text(linear)};
+  add_linear_form(page, linear);
+  TextRows modes = mode_rows(linear);
+  modes[0].emplace_back("shape");
+  for (size_t i = 0; i < linear.modes.size(); ++i) modes[i + 1].push_back(shape_text(linear, linear.modes[i]));
+  page.tables.push_back({"Modes", "Modes", std::move(modes)});
+  const auto add = [&](const std::vector<NamedMatrix>& matrices) {
+    for (const NamedMatrix& matrix : matrices) {
+      if (matrix.rows.empty() || matrix.columns.empty()) continue;
+      page.tables.push_back(matrix.fits(100, 400) ? Page::Table{"Matrices", matrix.title, matrix.table("", "")}
+                                                  : Page::Table{"Matrices", matrix.size_text()});
+    }
+  };
+  add(state_matrices(linear));
+  if (linear.second_order) page.tables.push_back({"Matrices", basis_text(linear)});
+  add(second_order_matrices(linear));
 }
 
 }  // namespace
 
 int linearize_command(Sources& sources, const Options& options) {
-  const Linearization linear = linearize(sources, options);
+  Page page;
+  const Linearization linear = linearize(sources, options, page);
   if (!linear.moving.empty()) {
     Names rates;
     for (const size_t i : linear.moving)
@@ -216,6 +261,10 @@ int linearize_command(Sources& sources, const Options& options) {
                      options.steady ? "" : "; --steady looks for a point that is"));
   }
   write_text("-", options.json ? linearization_json(linear) : linearization_text(linear));
+  if (options.writes_page()) {
+    complete_page(page, linear);
+    write_page(options.output_path, page);
+  }
   return kSuccess;
 }
 

@@ -23,6 +23,8 @@ int dispatch(Sources& sources, const Options& options) {
       return compile_command(sources, options);
     case Command::Linearize:
       return linearize_command(sources, options);
+    case Command::Sweep:
+      return sweep_command(sources, options);
     case Command::Test:
       return test_command(sources, options);
   }
@@ -38,8 +40,11 @@ int main(int argc, char** argv) {
   for (const int signal : {SIGPIPE, SIGXFSZ}) static_cast<void>(std::signal(signal, SIG_IGN));
   Sources sources;
   try {
-    const std::optional<Options> options = parse_command_line(argc, argv);
-    return options ? dispatch(sources, *options) : kSuccess;
+    std::optional<Options> options = parse_command_line(argc, argv);
+    if (!options) return kSuccess;
+    if (!options->input_path.empty())
+      options->inputs = std::make_shared<Table>(sources, options->input_path, options->tables);
+    return dispatch(sources, *options);
   } catch (const UsageError& error) {
     tell(fmt::format("error: {}\nTry 'assur --help' or 'assur COMMAND --help'.\n", error.what()));
     return kWrongUsage;

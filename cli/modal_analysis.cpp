@@ -3,6 +3,7 @@
 
 #include <Eigen/Eigenvalues>
 #include <algorithm>
+#include <numeric>
 
 #include "core/diagnostic.h"
 
@@ -78,7 +79,61 @@ std::optional<MatrixXd> inverse_if_definite(const MatrixXd& matrix) {
   return scale.asDiagonal() * inverse * scale.asDiagonal();
 }
 
+// Solves (s - H) x = b in place, where H has no entry below its first subdiagonal.
+void solve_hessenberg(const Rows& h, std::complex<double> s, std::vector<std::complex<double>>& b) {
+  const size_t n = b.size();
+  std::vector<std::vector<std::complex<double>>> rows(n);
+  for (size_t i = 0; i < n; ++i) {
+    for (size_t j = 0; j < n; ++j) rows[i].push_back((i == j ? s : 0.0) - h[i][j]);
+  }
+  for (size_t i = 0; i + 1 < n; ++i) {
+    if (std::abs(rows[i + 1][i]) > std::abs(rows[i][i])) {
+      rows[i].swap(rows[i + 1]);
+      std::swap(b[i], b[i + 1]);
+    }
+    const std::complex<double> factor = rows[i + 1][i] / rows[i][i];
+    for (size_t j = i + 1; j < n; ++j) rows[i + 1][j] -= factor * rows[i][j];
+    b[i + 1] -= factor * b[i];
+  }
+  for (size_t i = n; i-- > 0;) {
+    for (size_t j = i + 1; j < n; ++j) b[i] -= rows[i][j] * b[j];
+    b[i] /= rows[i][i];
+  }
+}
+
 }  // namespace
+
+// Laub (1981): in Hessenberg form, each frequency takes quadratic time.
+std::vector<std::vector<std::complex<double>>> frequency_responses(const Linearization& linear, size_t input,
+                                                                   size_t outputs,
+                                                                   std::span<const double> frequencies) {
+  const size_t n = linear.states.size();
+  Rows h;
+  std::vector<std::complex<double>> b(n);
+  Rows c(outputs, std::vector<double>(n));
+  if (n > 0) {
+    MatrixXd a = matrix_of(linear.a);
+    const std::vector<double> scales = balance(a);
+    const Eigen::HessenbergDecomposition<MatrixXd> form(a);
+    h = rows_of(form.matrixH());
+    const Rows q = rows_of(form.matrixQ());
+    for (size_t i = 0; i < n; ++i) {
+      for (size_t j = 0; j < n; ++j) {
+        b[j] += q[i][j] * linear.b[i][input] / scales[i];
+        for (size_t k = 0; k < outputs; ++k) c[k][j] += linear.c[k][i] * scales[i] * q[i][j];
+      }
+    }
+  }
+  std::vector<std::vector<std::complex<double>>> responses(outputs);
+  for (const double omega : frequencies) {
+    std::vector<std::complex<double>> x = b;
+    solve_hessenberg(h, {0, omega}, x);
+    for (size_t k = 0; k < outputs; ++k) {
+      responses[k].push_back(std::inner_product(c[k].begin(), c[k].end(), x.begin(), std::complex(linear.d[k][input])));
+    }
+  }
+  return responses;
+}
 
 std::vector<Mode> find_modes(const Rows& a, std::span<const size_t> shown) {
   if (a.empty()) return {};
@@ -88,11 +143,14 @@ std::vector<Mode> find_modes(const Rows& a, std::span<const size_t> shown) {
   if (solver.info() != Eigen::Success) throw Error({}, "the eigenvalues of A do not converge");
   // A conjugate pair's vector is two neighbouring columns: its real and its imaginary part.
   const MatrixXd& vectors = solver.pseudoEigenvectors();
+  const double noise = 2 * std::numeric_limits<double>::epsilon() * matrix.norm();
   std::vector<Mode> modes;
   for (Index j = 0; j < matrix.cols(); ++j) {
     const std::complex<double> value = solver.eigenvalues()[j];
     if (value.imag() < 0) continue;
-    Mode& mode = modes.emplace_back(Mode{{tidy(value).real(), value.imag()}});
+    // The solver's error goes with the matrix's norm, so a free motion would look slightly stable or unstable.
+    const bool is_rounding = std::abs(value.real()) <= noise;
+    Mode& mode = modes.emplace_back(Mode{{is_rounding ? 0 : tidy(value).real(), value.imag()}});
     for (Index i = 0; i < matrix.rows(); ++i) {
       mode.shape.push_back(scales[i] * std::complex(vectors(i, j), value.imag() > 0 ? vectors(i, j + 1) : 0));
     }

@@ -20,4 +20,8 @@ std::optional<Rows> mass_by_inversion(const Rows& accelerations);
 // Without a mass matrix, the identity.
 SecondOrderForm second_order_form(const Linearization& linear, const std::optional<Rows>& mass, std::string basis);
 
+// From one input to each of the first outputs: C (iω - A)⁻¹ B + D at each ω.
+std::vector<std::vector<std::complex<double>>> frequency_responses(const Linearization& linear, size_t input,
+                                                                   size_t outputs, std::span<const double> frequencies);
+
 }  // namespace assur

@@ -6,14 +6,22 @@
 #include <string>
 #include <vector>
 
+#include "cli/tables/interpolation.h"
+#include "cli/tables/table.h"
 #include "frontend/frontend.h"
 #include "runtime/simulate.h"
 #include "symbolic/reduction.h"
 
 namespace assur {
 
-enum class Command : uint8_t { Simulate, Compare, Check, Explain, Compile, Linearize, Test };
+enum class Command : uint8_t { Simulate, Compare, Check, Explain, Compile, Linearize, Sweep, Test };
+enum class Measure : uint8_t { Min, Max, Mean, Rms };
 enum class Stage : uint8_t { None, Flat, Sorted, Llvm, Modelica };
+
+constexpr std::string_view name_of(Measure measure) {
+  constexpr std::string_view kNames[] = {"min", "max", "mean", "rms"};
+  return kNames[static_cast<size_t>(measure)];
+}
 
 struct Options {
   Command command = Command::Simulate;
@@ -31,14 +39,34 @@ struct Options {
   std::string output_path;
   std::string stats_path;
   bool json = false;
+  double fewest_intervals = 0;  // unless the interval is given, the model's is divided until there are this many
+
+  TableOptions tables;
+  std::string input_path;
+  std::shared_ptr<const Table> inputs;  // that file, once it is read
+  Interpolation interpolation = Interpolation::Linear;
+  std::string against_path;  // simulate, like the next two
+  std::string over;
+  bool zeroed = false;
+
+  std::vector<std::string> variations;  // sweep, like the rest of this group
+  std::string table_path;
+  std::vector<Measure> measures;
+  std::optional<std::pair<double, double>> window;
+  size_t modes = 0;
+  size_t shard = 1;
+  size_t shards = 1;
+  std::string identity;  // the version, and the words of the command line that results depend on
 
   bool matrices = false;         // explain
   Stage emit = Stage::None;      // compile
   size_t repeats = 0;            // compare; 0 leaves it to the clock
-  std::optional<double> at;      // linearize
-  std::string reference_folder;  // test, like the next two
-  size_t jobs = 0;
-  double time_limit = 120;
+  std::optional<double> at;      // linearize and sweep
+  std::string reference_folder;  // test
+  size_t jobs = 0;               // test and sweep, like the next
+  std::optional<double> time_limit;
+
+  bool writes_page() const;
 };
 
 // A command line that is wrong whatever the model says.

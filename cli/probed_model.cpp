@@ -11,9 +11,6 @@
 namespace assur {
 namespace {
 
-// The matrices are dense, and their eigenvalues take cubic time.
-constexpr size_t kMostStates = 2000;
-
 std::vector<Coordinate> pair_states(const Graph& graph, const Kernel& derivative) {
   const size_t n = derivative.results.size();
   std::vector<Coordinate> coordinates;
@@ -75,10 +72,7 @@ ProbedModel::ProbedModel(Sources& sources, const Options& options, const ProbeEd
 
 Sensitivities ProbedModel::differentiate() {
   const size_t n = model_.program().layout.states();
-  if (n > kMostStates) {
-    throw Error(model_.flat().location,
-                fmt::format("{} has {} states, and linearize takes at most {}", model_.flat().name, n, kMostStates));
-  }
+  require_few_states(model_);
   // Even a run of no length settles the events at the start.
   Simulator simulator(model_);
   Settings settings = model_.settings();

@@ -26,7 +26,11 @@ class ReducedModel {
   const Program& program() const { return *reduction_->first_phase().program; }
   // Empty if the outputs are the states.
   const std::vector<VarId>& outputs() const { return outputs_; }
+  // One for each output. Of one that the model does not declare, only the name is known.
+  std::vector<Variable> output_variables() const;
   std::vector<Diagnostic> warnings() const;
+  // Throws unless the rows of the output grid hold at most this many numbers.
+  void limit_result(double numbers) const;
 
   // The experiment annotation with the options laid over it.
   double start_time() const { return flat_.experiment.start_time.value_or(0); }
@@ -51,5 +55,8 @@ class ReducedModel {
   double compile_seconds_ = 0;
   double initialise_seconds_ = 0;
 };
+
+// Throws Error if there are too many for dense matrices, whose eigenvalues take cubic time.
+void require_few_states(const ReducedModel& model);
 
 }  // namespace assur

@@ -120,7 +120,7 @@ Measurements Simulator::measurements() const {
           .passes = model_.times()};
 }
 
-RunResult Simulator::run(const Settings& settings, const RunListener& listener) {
+RunResult Simulator::run(const Settings& settings, const RunListener& listener, const Phase* start) {
   Reduction& reduction = model_.reduction();
   const double compiled_before = compile_seconds_;
   Stopwatch watch;
@@ -129,7 +129,7 @@ RunResult Simulator::run(const Settings& settings, const RunListener& listener) 
     return {listener.instrument ? std::make_shared<CompiledModel>(listener.instrument(code())) : current_->code,
             phase.start};
   };
-  Simulation simulation{.first_phase = enter(reduction.first_phase())};
+  Simulation simulation{.first_phase = enter(start != nullptr ? *start : reduction.first_phase())};
   for (const Check& check : model_.flat().checks) simulation.check_actions.push_back(action_of(check));
   simulation.next_phase = [&](const Point& point) {
     Stopwatch choosing;
@@ -178,6 +178,7 @@ Diagnostic Simulator::explain(const RunFailure& failure) const {
   }
   if (failure.kind == Kind::NoSteadyState) {
     std::vector<std::string> rates;
+    rates.reserve(failure.imbalances.size());
     for (const auto& [state, rate] : failure.imbalances) {
       rates.push_back(fmt::format("der({}) stays at {:.3g}", program().state_names.at(state), rate));
     }

@@ -39,8 +39,8 @@ class Simulator {
   // Compiles the first phase. Other phases, the tangent and the residual are compiled when a run first asks.
   explicit Simulator(ReducedModel& model);
 
-  // Throws Error.
-  RunResult run(const Settings& settings, const RunListener& listener);
+  // From the model's first phase, unless another start is given. Throws Error.
+  RunResult run(const Settings& settings, const RunListener& listener, const Phase* start = nullptr);
 
   // Of everything so far, without a run's share.
   Measurements measurements() const;

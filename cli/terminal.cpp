@@ -24,6 +24,8 @@ size_t part_of(double value, double from, double to, size_t count) {
 
 }  // namespace
 
+std::string format_number(double value) { return fmt::format("{:.6g}", value + 0.0); }
+
 std::string format_seconds(double seconds) {
   if (seconds >= 999.5) return fmt::format("{:.0f} s", seconds);
   for (const char* unit : {"s", "ms", "µs"}) {
@@ -55,18 +57,20 @@ std::string format_table(std::span<const std::vector<std::string>> rows) {
   return text;
 }
 
-ProgressBar::ProgressBar(double start, double stop, bool wanted)
-    : start_(start), stop_(stop), enabled_(wanted && isatty(STDERR_FILENO) != 0) {}
+ProgressBar::ProgressBar(double start, double stop, bool wanted, const char* noun)
+    : start_(start), stop_(stop), enabled_(wanted && isatty(STDERR_FILENO) != 0), noun_(noun) {}
 
 void ProgressBar::show(double time) {
   constexpr double kPatience = 0.25;  // seconds
+  constexpr double kRefresh = 0.04;
   constexpr size_t kWidth = 30;
   elapsed_ += watch_.lap();
-  if (!enabled_ || elapsed_ < kPatience || time <= start_) return;
+  if (!enabled_ || elapsed_ < kPatience || time <= start_ || elapsed_ < shown_at_ + kRefresh) return;
+  shown_at_ = elapsed_;
   const double done = (time - start_) / (stop_ - start_);
   const std::string bar(part_of(time, start_, stop_, kWidth + 1), '#');
-  tell(fmt::format("\r[{:<{}}] {:3.0f}%  time {:.4g}, {:.0f} s left\x1b[K", bar, kWidth, std::floor(100 * done), time,
-                   std::ceil(elapsed_ * (1 - done) / done)));
+  tell(fmt::format("\r[{:<{}}] {:3.0f}%  {} {:.{}g}, {:.0f} s left\x1b[K", bar, kWidth, std::floor(100 * done), noun_,
+                   time, time == std::floor(time) ? 9 : 4, std::ceil(elapsed_ * (1 - done) / done)));
   shown_ = true;
 }
 
@@ -104,11 +108,11 @@ std::string Summary::plot(const Signal& signal) const {
 
 std::string Summary::text() const {
   if (signals_.empty() || rows_ == 0) return "";
-  const auto number = [](double value) { return fmt::format("{:.6g}", value + 0.0); };
   std::vector<std::vector<std::string>> rows{{"variable", "final", "minimum", "maximum"}};
   for (size_t i = 0; i < signals_.size(); ++i) {
     const Signal& signal = signals_[i];
-    rows.push_back({names_[i], number(signal.last), number(signal.least), number(signal.greatest), plot(signal)});
+    rows.push_back({names_[i], format_number(signal.last), format_number(signal.least), format_number(signal.greatest),
+                    plot(signal)});
   }
   if (names_.size() == signals_.size()) return format_table(rows);
   return format_table(rows) + fmt::format("and {} more\n", names_.size() - signals_.size());

@@ -10,6 +10,10 @@
 
 namespace assur {
 
+using TextRows = std::vector<std::vector<std::string>>;
+
+// To six digits.
+std::string format_number(double value);
 // "3.21 ms", to three digits.
 std::string format_seconds(double seconds);
 // "1 state", "2 states".
@@ -20,7 +24,7 @@ std::string format_table(std::span<const std::vector<std::string>> rows);
 // One line on standard error, if that is a terminal.
 class ProgressBar {
  public:
-  ProgressBar(double start, double stop, bool wanted);
+  ProgressBar(double start, double stop, bool wanted, const char* noun = "time");
   ~ProgressBar() { clear(); }
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
@@ -32,6 +36,8 @@ class ProgressBar {
   double start_;
   double stop_;
   bool enabled_;
+  const char* noun_;
+  double shown_at_ = 0;
   bool shown_ = false;
   double elapsed_ = 0;
   Stopwatch watch_;

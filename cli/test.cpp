@@ -6,10 +6,10 @@
 #include <set>
 
 #include "cli/commands.h"
-#include "cli/csv_reader.h"
 #include "cli/files.h"
 #include "cli/isolated_jobs.h"
 #include "cli/simulator.h"
+#include "cli/tables/signals.h"
 #include "cli/terminal.h"
 #include "cli/tube.h"
 
@@ -19,6 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr double kTubeTolerance = 0.002;
+constexpr double kSecondsForExample = 120;
 
 struct Example {
   std::string name;
@@ -39,6 +40,7 @@ fs::path reference_in(const fs::path& folder) {
 std::vector<Example> list_examples(Sources& sources, const Options& options) {
   std::vector<Example> examples;
   const std::vector<std::string> found = find_examples(sources, options.request);
+  examples.reserve(found.size());
   for (const std::string& name : found) examples.push_back({name, reference_in(folder_of(options, name))});
   const fs::path top = folder_of(options, options.request.model);
   if (fs::is_regular_file(options.request.model) || !fs::is_directory(top)) return examples;
@@ -79,10 +81,30 @@ std::optional<double> interval_of(const Trajectories& reference) {
   return duration / std::round(duration / gaps[median]);
 }
 
+Trajectories read_reference(Sources& sources, const fs::path& path) {
+  const Table table(sources, path);
+  Trajectories reference{.times = read_times(table, 0)};
+  const size_t signals = table.columns().size() - 1;
+  reference.values.resize(table.rows() * signals);
+  for (size_t signal = 0; signal < signals; ++signal) {
+    reference.names.push_back(without_spaces(table.columns()[signal + 1].name));
+    const std::vector<double> values = table.numbers(signal + 1);
+    for (size_t row = 0; row < table.rows(); ++row) {
+      if (std::isnan(values[row])) throw Error(table.place_of(row), reference.names.back() + " has no value here");
+      reference.values[row * signals + signal] = values[row];
+    }
+  }
+  return reference;
+}
+
 Trajectories simulate_example(Sources& sources, const Options& options, Selection selection) {
   ReducedModel model(sources, options, std::move(selection));
   Trajectories result{model.program().output_names};
-  const auto row = [&](double time, std::span<const double> values) { result.add(time, values); };
+  // A reference may begin after the events at the start, so only the last row at that time is kept.
+  const auto row = [&](double time, std::span<const double> values) {
+    if (time == model.start_time()) result = {std::move(result.names)};
+    result.add(time, values);
+  };
   Simulator(model).run(model.settings(), {.row = row});
   return result;
 }
@@ -119,15 +141,13 @@ Verdict run_example(Options options, const Example& example) {
       simulate_example(sources, options, {});
       return {true, "simulates"};
     }
-    Trajectories reference = read_csv(example.reference);
-    for (std::string& name : reference.names) name = without_spaces(name);
+    const Trajectories reference = read_reference(sources, example.reference);
     options.stop_time = reference.times.back();
     options.interval = interval_of(reference);
     if (!options.tolerance) options.tolerance = tolerance_of(example.reference);
     return judge(reference, simulate_example(sources, options, Selection::of_names(reference.names)));
   } catch (const Error& error) {
-    const std::string text = render(sources, error.diagnostics().front());
-    return {false, text.substr(0, text.find('\n'))};
+    return {false, in_one_line(sources, error.diagnostics().front())};
   } catch (const UsageError& error) {
     return {false, error.what()};
   }
@@ -144,17 +164,20 @@ int test_command(Sources& sources, const Options& options) {
   size_t passed = 0;
   size_t failed = 0;
   size_t simulated_only = 0;
+  const auto show = [&](const Verdict& verdict) {
+    const Example& example = examples[verdict.job];
+    const bool compared = !example.reference.empty();
+    if (compared) ++(verdict.success ? passed : failed);
+    if (!compared && verdict.success) ++simulated_only;
+    const char* label = verdict.success ? "ok" : "FAIL";
+    write_text("-", fmt::format("{:<4}  {} ({}): {}{}\n", compared ? label : "--", example.name,
+                                format_seconds(verdict.seconds), compared ? "" : "no reference; ", verdict.message));
+  };
+  InOrder in_order(0, show);
   run_isolated(
-      examples.size(), {options.jobs, options.time_limit}, [&](size_t i) { return run_example(options, examples[i]); },
-      [&](size_t i, const Verdict& verdict) {
-        const bool compared = !examples[i].reference.empty();
-        if (compared) ++(verdict.success ? passed : failed);
-        if (!compared && verdict.success) ++simulated_only;
-        const char* label = verdict.success ? "ok" : "FAIL";
-        write_text("-",
-                   fmt::format("{:<4}  {} ({}): {}{}\n", compared ? label : "--", examples[i].name,
-                               format_seconds(verdict.seconds), compared ? "" : "no reference; ", verdict.message));
-      });
+      examples.size(), {options.jobs, options.time_limit.value_or(kSecondsForExample)},
+      [&](size_t i) { return run_example(options, examples[i]); },
+      [&](Verdict verdict) { in_order.add(std::move(verdict)); });
   if (const size_t apart = examples.size() - passed - failed; apart > 0) {
     write_text("-", fmt::format("{} without a reference, of which {} ran to the end\n", apart, simulated_only));
   }

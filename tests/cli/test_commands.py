@@ -4,7 +4,7 @@ from harness import ROOT, CommandTest
 
 class Grammar(CommandTest):
     def test_help_and_version_go_to_standard_output(self) -> None:
-        self.assertRegex(self.assur("--version").stdout, r"^assur \d+\.\d+\.\d+\n$")
+        self.assertRegex(self.assur("--version").stdout, r"^assur \d+\.\d+\.\d+ \(LLVM [\d.]+, SUNDIALS [\d.]+\)\n$")
         self.assertIn("simulate", self.assur("--help").stdout)
         self.assertIn("--tolerance", self.assur("simulate", "--help").stdout)
 

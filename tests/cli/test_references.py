@@ -50,7 +50,7 @@ class References(CommandTest):
         self.write("ref/Lib/Examples/Step/Step.csv", "time,x\n0,0\n1,one\n")
         decay, step, total = self.lines("Lib.Examples", status=1)
         self.assertIn("the model has no z", decay)
-        self.assertIn("row 3: 'one'", step)
+        self.assertIn("Step.csv:3:1: error: 'one'", step)
         self.assertEqual(total, "0 passed, 2 failed")
 
     def test_one_examples_trouble_loses_no_other(self) -> None:
