@@ -24,7 +24,7 @@ endif()
 find_package(fmt REQUIRED)
 find_package(tsl-robin-map REQUIRED)
 
-foreach(stage core frontend symbolic codegen runtime cli)
+foreach(stage core frontend symbolic codegen runtime fmu cli)
   add_subdirectory(${stage})
 endforeach()
 add_subdirectory(packaging)

@@ -18,7 +18,7 @@ add_custom_command(
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(assur ${sources} page_assets.cpp)
-target_link_libraries(assur PRIVATE assur_frontend assur_symbolic assur_codegen assur_runtime CLI11::CLI11
+target_link_libraries(assur PRIVATE assur_frontend assur_symbolic assur_codegen assur_runtime assur_fmu CLI11::CLI11
                                     nlohmann_json::nlohmann_json Eigen3::Eigen ${CSV_LIBRARY} resolv ${CMAKE_DL_LIBS})
 target_include_directories(assur SYSTEM PRIVATE ${CSV_INCLUDE_DIR} ${MATIO_INCLUDE_DIR})
 # libmatio is loaded by its soname, since only a development package has the link without a version.

@@ -4,6 +4,7 @@
 #include "cli/commands.h"
 #include "cli/explain.h"
 #include "cli/files.h"
+#include "cli/fmu_export.h"
 #include "cli/json.h"
 #include "cli/terminal.h"
 #include "core/walk.h"
@@ -98,6 +99,10 @@ int compile_command(Sources& sources, const Options& options) {
     const std::string text = emit_stage(sources, options);
     check_destinations(sources, std::array{options.output_path, options.stats_path});
     write_text(options.output_path.empty() ? "-" : options.output_path, text);
+    return kSuccess;
+  }
+  if (!options.output_path.empty()) {
+    export_fmu(sources, options);
     return kSuccess;
   }
   ReducedModel model(sources, options);

@@ -228,7 +228,10 @@ void add_commands(CLI::App& app, Options& options) {
   CLI::App& compile = add(Command::Compile, "compile", "Compile and report sizes and times, or print a stage");
   add_choice(compile, "--emit", options.emit, "Print this stage instead",
              {{"flat", Stage::Flat}, {"sorted", Stage::Sorted}, {"llvm", Stage::Llvm}, {"modelica", Stage::Modelica}});
-  compile.add_option("-o,--output", options.output_path, "Write that stage to a file")->type_name("FILE");
+  compile.add_option("-o,--output", options.output_path, "Write that stage to a file, or export FILE.fmu")
+      ->type_name("FILE");
+  add_repeated(compile, "--tunable", "GLOB", "More parameters for an FMU to expose; repeats",
+               [&](const std::string& glob) { options.tunable.push_back(glob); });
 
   CLI::App& linearize = add(Command::Linearize, "linearize",
                             "Find A, B, C and D, the modes, and the mass, damping and stiffness matrices");
@@ -259,6 +262,7 @@ void check_output(const Options& options) {
   if ((options.emit == Stage::Flat || options.emit == Stage::Modelica) && !options.stats_path.empty()) {
     throw UsageError("--emit flat and --emit modelica stop before there is anything for --stats");
   }
+  if (!options.tunable.empty() && extension_of(path) != ".fmu") throw UsageError("--tunable needs -o FILE.fmu");
   if (path.empty()) return;
   const std::string extension = path == "-" ? path : extension_of(path);
   const auto require = [&](Command command, std::initializer_list<std::string_view> allowed, const char* in_words) {
@@ -270,8 +274,11 @@ void check_output(const Options& options) {
   require(Command::Compare, {".html"}, ".html");
   require(Command::Linearize, {".html"}, ".html");
   if (options.command != Command::Compile) return;
-  if (extension == ".fmu") throw UsageError("-o: .fmu output is not supported yet");
-  if (options.emit == Stage::None) throw UsageError("-o needs --emit");
+  if (extension != ".fmu" && options.emit == Stage::None)
+    throw UsageError("-o needs --emit, or a name that ends in .fmu");
+  if (extension == ".fmu" && (options.emit != Stage::None || options.json)) {
+    throw UsageError("-o FILE.fmu cannot go with --emit or --json");
+  }
 }
 
 void complete_sweep(Options& options, std::span<const char* const> words) {

@@ -58,12 +58,13 @@ struct Options {
   size_t shards = 1;
   std::string identity;  // the version, and the words of the command line that results depend on
 
-  bool matrices = false;         // explain
-  Stage emit = Stage::None;      // compile
-  size_t repeats = 0;            // compare; 0 leaves it to the clock
-  std::optional<double> at;      // linearize and sweep
-  std::string reference_folder;  // test
-  size_t jobs = 0;               // test and sweep, like the next
+  bool matrices = false;             // explain
+  Stage emit = Stage::None;          // compile
+  std::vector<std::string> tunable;  // compile; globs
+  size_t repeats = 0;                // compare; 0 leaves it to the clock
+  std::optional<double> at;          // linearize and sweep
+  std::string reference_folder;      // test
+  size_t jobs = 0;                   // test and sweep, like the next
   std::optional<double> time_limit;
 
   bool writes_page() const;

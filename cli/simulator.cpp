@@ -9,11 +9,6 @@
 namespace assur {
 namespace {
 
-CheckAction action_of(const Check& check) {
-  if (check.action == Check::Action::Terminate) return CheckAction::Terminate;
-  return check.action == Check::Action::Warn ? CheckAction::Warn : CheckAction::Fail;
-}
-
 // The runtime sizes its buffers by the layout alone.
 void require_layout_fits(const Program& program) {
   const Layout& layout = program.layout;
@@ -26,6 +21,11 @@ void require_layout_fits(const Program& program) {
 }
 
 }  // namespace
+
+CheckAction action_of(const Check& check) {
+  if (check.action == Check::Action::Terminate) return CheckAction::Terminate;
+  return check.action == Check::Action::Warn ? CheckAction::Warn : CheckAction::Fail;
+}
 
 std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel& model) {
   const bool always = model.options().always_optimise;

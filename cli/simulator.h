@@ -31,6 +31,8 @@ struct RunResult {
   Measurements measurements;
 };
 
+CheckAction action_of(const Check& check);
+
 // The kernels that every run needs.
 std::vector<KernelRequest> kernels_of(const Program& program, const ReducedModel& model);
 

@@ -5,14 +5,21 @@ if(LLVM_VERSION_MAJOR LESS 19)
   message(FATAL_ERROR "Assur needs LLVM 19 or newer, but found ${LLVM_PACKAGE_VERSION}. Set LLVM_DIR to choose another.")
 endif()
 find_package(Threads REQUIRED)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  find_path(XBYAK_INCLUDE_DIR xbyak/xbyak.h REQUIRED)
+endif()
 
 # The static libraries, because loading the shared one takes longer than compiling a small model.
 llvm_map_components_to_libnames(llvm_libraries orcjit nativecodegen)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-add_library(assur_codegen STATIC ${sources})
-target_include_directories(assur_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS})
-target_link_libraries(assur_codegen PUBLIC assur_core PRIVATE ${llvm_libraries} Threads::Threads)
+# What generated code calls goes into an FMU too.
+list(FILTER sources EXCLUDE REGEX "/(support|sine)\\.cpp$")
+add_library(assur_support OBJECT support.cpp sine.cpp)
+target_link_libraries(assur_support PRIVATE assur_core)
+add_library(assur_codegen STATIC ${sources} $<TARGET_OBJECTS:assur_support>)
+target_include_directories(assur_codegen SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} ${XBYAK_INCLUDE_DIR})
+target_link_libraries(assur_codegen PUBLIC assur_core PRIVATE ${llvm_libraries} Threads::Threads ${CMAKE_DL_LIBS})
 
 # Start-up time again: no relocations to apply, no unused code and no unused shared libraries, such as LLVM's Z3.
 include(CheckLinkerFlag)

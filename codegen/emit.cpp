@@ -9,6 +9,8 @@
 #include <limits>
 #include <stdexcept>
 
+#include "codegen/support.h"
+
 namespace assur::codegen {
 namespace {
 
@@ -16,28 +18,6 @@ using llvm::BasicBlock;
 using llvm::Value;
 
 constexpr llvm::Align kAlignment = llvm::Align::Constant<alignof(double)>();
-
-const char* library_name(Op op) {
-  // clang-format off
-  switch (op) {
-    case Op::Exp: return "exp";
-    case Op::Log: return "log";
-    case Op::Sin: return "assur_sin";
-    case Op::Cos: return "assur_cos";
-    case Op::Tan: return "tan";
-    case Op::Asin: return "asin";
-    case Op::Acos: return "acos";
-    case Op::Atan: return "atan";
-    case Op::Sinh: return "sinh";
-    case Op::Cosh: return "cosh";
-    case Op::Tanh: return "tanh";
-    case Op::Pow: return "pow";
-    case Op::Atan2: return "assur_atan2";
-    case Op::Angle: return "assur_angle";
-    default: throw std::logic_error("no code for " + std::string(name_of(op)));
-  }
-  // clang-format on
-}
 
 class Emitter {
  public:
@@ -163,7 +143,8 @@ class Emitter {
       case Op::Select:
         return ir_.CreateSelect(truth(in[0]), in[1], in[2]);
       default: {
-        llvm::CallInst* result = call(library_name(op), real(), in);
+        if (library_function(op) == nullptr) throw std::logic_error("no code for " + std::string(name_of(op)));
+        llvm::CallInst* result = call(library_function(op), real(), in);
         result->setDoesNotAccessMemory();
         return result;
       }
@@ -262,11 +243,9 @@ class Emitter {
   // Evenly spaced offsets need no table.
   Value* address(const Batch::Term& term, Value* round) {
     const std::vector<uint32_t>& offsets = term.offsets;
-    const int64_t stride = int64_t{offsets[1]} - offsets[0];
-    const auto uneven = [&](int64_t offset, int64_t next) { return next - offset != stride; };
-    if (std::ranges::adjacent_find(offsets, uneven) == offsets.end()) {
+    if (const std::optional<int64_t> stride = term.stride()) {
       return ir_.CreateInBoundsGEP(real(), address({term.array, offsets[0]}),
-                                   ir_.CreateMul(round, ir_.getInt64(stride)));
+                                   ir_.CreateMul(round, ir_.getInt64(*stride)));
     }
     Value* offset = ir_.CreateZExt(load_entry(ir_.getInt32Ty(), define_table(offsets), round), ir_.getInt64Ty());
     return ir_.CreateInBoundsGEP(real(), address({term.array, 0}), offset);
@@ -275,8 +254,7 @@ class Emitter {
   Value* leaf_value(const Batch::Term& term, Value* round) {
     if (term.action == Action::Time) return function_->getArg(0);
     if (term.action == Action::Load) return ir_.CreateAlignedLoad(real(), address(term, round), kAlignment);
-    const bool uniform = std::ranges::adjacent_find(term.constants, std::not_equal_to()) == term.constants.end();
-    return uniform ? number(term.constants[0]) : load_entry(real(), define_table(term.constants), round);
+    return term.is_uniform() ? number(term.constants[0]) : load_entry(real(), define_table(term.constants), round);
   }
 
   void emit_batch(const Batch& batch) {
@@ -323,11 +301,10 @@ class Emitter {
         call("assur_sincos", ir_.getVoidTy(), {input(id), address(step.place)});
         break;
       case Action::Factor:
-        call(step.flag ? "assur_lu_factor_any_rank" : "assur_lu_factor", ir_.getVoidTy(),
-             {ir_.getInt64(step.size), address(step.place)});
+        call(linear_function(step), ir_.getVoidTy(), {ir_.getInt64(step.size), address(step.place)});
         break;
       case Action::Solve:
-        call(step.flag ? "assur_lu_solve_transposed" : "assur_lu_solve", ir_.getVoidTy(),
+        call(linear_function(step), ir_.getVoidTy(),
              {ir_.getInt64(step.size), address(plan_.steps[plan_.inputs(id)[0]].place), address(step.place)});
         break;
       case Action::Root:

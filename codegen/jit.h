@@ -1,4 +1,4 @@
-// Code generation: from kernels over the expression graph to machine code for this processor, through LLVM.
+// Code generation: from kernels over the expression graph to machine code for this processor.
 #pragma once
 
 #include <memory>
@@ -11,12 +11,11 @@
 namespace assur {
 
 enum class Effort : uint8_t {
-  Quick,  // compiled about six times sooner, and a third slower to run
+  Quick,  // without LLVM, where the processor allows that
   Optimised,
-  OptimisedIfSmall,  // if that takes less time than a person notices
+  OptimisedIfSmall,  // if LLVM is needed anyway, and optimising takes less time than a person notices
 };
 
-// A kernel has the same work size at any effort.
 struct GeneratedKernel : CompiledKernel {
   Effort effort = Effort::Quick;  // the one that was made
 };
@@ -41,12 +40,15 @@ class Jit {
   GeneratedKernel compile(const Graph& graph, const KernelRequest& request) {
     return compile(graph, {&request, 1}).front();
   }
-  // Of the object files so far.
-  size_t code_bytes() const;
+  // Of the code so far.
+  size_t code_bytes() const { return code_bytes_; }
 
  private:
-  struct Linker;
+  class Linker;
   std::unique_ptr<Linker> linker_;
+  std::vector<std::shared_ptr<const void>> assembled_;
+  size_t kernel_count_ = 0;
+  size_t code_bytes_ = 0;
 };
 
 // The kernels as one module of LLVM IR, in text.

@@ -1,8 +1,10 @@
-// A kernel as structured code: steps in blocks, blocks in functions. It is all that the LLVM emitter sees.
+// A kernel as structured code: steps in blocks, blocks in functions. It is all that the emitters see.
 // lower makes the steps, roll gathers like ones into loops, schedule puts them in blocks, and split makes the
-// functions.
+// functions that LLVM needs.
 #pragma once
 
+#include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -84,6 +86,14 @@ struct Batch {
     Array array = Array::Work;
     std::vector<uint32_t> offsets;
     std::vector<double> constants;
+
+    // If the offsets are evenly spaced.
+    std::optional<int64_t> stride() const {
+      const int64_t first = int64_t{offsets[1]} - offsets[0];
+      const auto uneven = [&](int64_t offset, int64_t next) { return next - offset != first; };
+      return std::ranges::adjacent_find(offsets, uneven) == offsets.end() ? std::optional(first) : std::nullopt;
+    }
+    bool is_uniform() const { return std::ranges::adjacent_find(constants, std::not_equal_to()) == constants.end(); }
   };
 
   std::vector<Term> terms;  // in postfix order
@@ -153,7 +163,6 @@ inline Plan plan_kernel(const Graph& graph, const Kernel& kernel) {
   Plan plan = lower(graph, kernel);
   roll(plan);
   schedule(plan);
-  split(plan);
   return plan;
 }
 

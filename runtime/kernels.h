@@ -35,9 +35,7 @@ class Kernels {
   explicit Kernels(std::shared_ptr<const CompiledModel> model, Delays* delays = nullptr)
       : model_(std::move(model)), delays_(layout().delayed.count > 0 ? delays : nullptr) {
     if (delays_ != nullptr && layout().delay_times_vary) readings_.resize(monitor_size(layout()));
-    for (const CompiledKernel& kernel : {model_->derivative, model_->monitor, model_->update, model_->output}) {
-      admit(kernel);
-    }
+    admit_all();
   }
 
   const CompiledModel& model() const { return *model_; }
@@ -47,6 +45,11 @@ class Kernels {
 
   // Makes room for a kernel that was compiled on demand.
   void admit(const CompiledKernel& kernel) { work_.resize(std::max(work_.size(), kernel.work_size)); }
+  void admit_all() {
+    for (const CompiledKernel& kernel : {model_->derivative, model_->monitor, model_->update, model_->output}) {
+      admit(kernel);
+    }
+  }
 
   void call(const CompiledKernel& kernel, double time, const double* states, const double* seeds, double* memory,
             double* results) {

@@ -95,10 +95,6 @@ void Monitor::act_on_checks() {
   if (!all_finite(delays_of(here_))) throw make_failure(RunFailure::Kind::NotFinite, point_);
 }
 
-bool Monitor::healthy() const {
-  return !layout_.watches_health || !(here_.values[layout_.margins + layout_.checks] < 0);
-}
-
 double Monitor::reach_of(const Reading& reading) const {
   if (!layout_.has_pace || !std::isfinite(pace_of(reading))) return kNever;
   return std::max({1 / std::abs(pace_of(reading)), kLeastReach * span_.length(), span_.resolution(reading.time)});

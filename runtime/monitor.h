@@ -44,7 +44,8 @@ class Monitor {
 
   // About the point.
   void act_on_checks();
-  bool healthy() const;
+  double health() const { return layout_.watches_health ? here_.values[layout_.margins + layout_.checks] : 1; }
+  bool healthy() const { return !(health() < 0); }
   double margin(size_t index) const { return margin(here_, index); }
   // The largest value of a margin since the last call, or infinity if that call was about another.
   double take_peak(size_t index);

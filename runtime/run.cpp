@@ -195,6 +195,7 @@ class Driver {
     if (statistics_.rhs_evaluations >= kEvaluationsOfLongRun && !std::exchange(is_long_, true) &&
         simulation_.long_run) {
       simulation_.long_run();
+      phase_->kernels.admit_all();
     }
   }
 

@@ -69,7 +69,7 @@ struct Simulation {
   // Called where health has run out. The new phase has as many states, checks and outputs as the old one.
   std::function<CompiledPhase(const Point& point)> next_phase;
   // May be empty. Called once, between two steps, when the run has made kEvaluationsOfLongRun evaluations. It may put
-  // other functions of the same work size into the model's kernels, which the run reads anew at each call.
+  // other functions into the model's kernels, which the run reads anew at each call.
   std::function<void()> long_run;
 };
 

@@ -41,7 +41,7 @@ job_count() {
 build() {
   install_packages g++ cmake ninja-build lld python3 llvm-19-dev zlib1g-dev libzstd-dev libsundials-dev libeigen3-dev \
     libsuitesparse-dev libfmt-dev libcli11-dev nlohmann-json3-dev robin-map-dev libcsv-dev libmatio-dev catch2 \
-    libjs-dygraphs libjs-three
+    libjs-dygraphs libjs-three libxbyak-dev libpugixml-dev libminizip-dev
   mkdir -p "$root/build"
   (
     # Several runs may start at once, and two builds in one folder would corrupt it.

@@ -24,6 +24,10 @@ class Initialisation {
   // May be NaN.
   double evaluate(Expr e) { return evaluate_((*solution_)(e)); }
 
+  // In terms of settings, guesses and held relations.
+  Expr solved(Expr e) { return (*solution_)(e); }
+  const std::vector<Equation>& redundant() const { return redundant_; }
+
  private:
   std::vector<Equation> choose_equations(const Differentiations& differentiations, std::span<const VarId> unknowns,
                                          const SolveOptions& options);

@@ -11,6 +11,7 @@
 #include "symbolic/initialisation.h"
 #include "symbolic/mechanism/lift.h"
 #include "symbolic/mechanism/mechanism.h"
+#include "symbolic/portable.h"
 #include "symbolic/state_space.h"
 
 namespace assur {
@@ -64,6 +65,18 @@ struct Reduction::Pipeline {
     for (const auto& [v, value] : slots) context[system.slots.at(v)].start = context.graph.constant(value);
     if (mechanism && !mechanism->restart()) return std::nullopt;
     return initialise();
+  }
+
+  Portable portable(std::span<const VarId> slots) {
+    std::vector<StateSpace*> spaces{first_space};
+    Reduced* first = nullptr;
+    for (const auto& [key, reduced] : by_plan) {
+      for (const auto& [states, space] : reduced->by_states) {
+        if (space.get() == first_space) first = reduced.get();
+        if (space && space.get() != first_space) spaces.push_back(space.get());
+      }
+    }
+    return make_portable(context, first->system, *first->initial, spaces, slots);
   }
 
   bool closed_forms() const { return options.loops == LoopMode::Analytic; }
@@ -156,6 +169,8 @@ const Phase& Reduction::first_phase() const { return pipeline_->first_phase; }
 std::optional<Phase> Reduction::restart(std::span<const std::pair<VarId, double>> slots) {
   return pipeline_->restart(slots);
 }
+
+Portable Reduction::portable(std::span<const VarId> slots) { return pipeline_->portable(slots); }
 
 Phase Reduction::next_phase(const Program& program, const Point& point) {
   return pipeline_->next_phase(*pipeline_->by_program.at(&program), point);

@@ -15,6 +15,8 @@
 
 namespace assur {
 
+struct Portable;
+
 enum class LoopMode : uint8_t { Analytic, Numeric };
 
 struct ReductionOptions {
@@ -44,6 +46,9 @@ class Reduction {
   std::optional<Phase> restart(std::span<const std::pair<VarId, double>> slots);
   // Chooses states anew where the health of `program` has run out.
   Phase next_phase(const Program& program, const Point& point);
+
+  // With every choice of states that has been met. `slots` are as for `restart`.
+  Portable portable(std::span<const VarId> slots);
 
   // Why one of the program's kernels is not finite at `point`, if that is so.
   std::optional<Diagnostic> explain_failure(const Program& program, const Point& point) const;

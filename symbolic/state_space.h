@@ -21,6 +21,10 @@ class StateSpace {
   const std::shared_ptr<Program>& program() const { return program_; }
   const System& system() const { return system_; }
   const std::vector<VarId>& states() const { return states_; }
+  const std::vector<VarId>& memory() const { return memory_; }
+  // The State or Memory leaf of a known variable, and any variable in terms of the known ones.
+  Expr place_of(VarId v) const { return place_.contains(v) ? place_.at(v) : Expr(); }
+  Expr solved(VarId v) { return solution_(v); }
   const Origin& origin_of_margin(size_t margin) const { return events_.margin_origins[margin]; }
 
   Point point_from(double time, const Values& values);

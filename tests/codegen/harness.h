@@ -50,6 +50,7 @@ inline std::vector<double> evaluate(const Graph& graph, const Kernel& kernel, co
     return arguments.time;
   });
   std::vector<double> results;
+  results.reserve(kernel.results.size());
   for (const Expr result : kernel.results) results.push_back(evaluator(result));
   return results;
 }

@@ -58,6 +58,7 @@ TEST_CASE("random patterns are found, and no two columns of a colour share a row
   std::mt19937 random(GENERATE(range(0U, 10U)));
   Graph graph;
   std::vector<std::pair<Expr, std::set<uint32_t>>> pool;
+  pool.reserve(3 * kStates);
   for (uint32_t i = 0; i < kStates; ++i) pool.push_back({graph.leaf(Op::State, i), {i}});
   while (pool.size() < 3 * kStates) {
     auto [a, columns] = pool[random() % pool.size()];

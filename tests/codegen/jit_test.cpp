@@ -1,6 +1,7 @@
 // Generated code, one feature at a time.
 #include <algorithm>
 
+#include "codegen/planning.h"
 #include "tests/codegen/harness.h"
 
 namespace assur::test {
@@ -50,8 +51,8 @@ TEST_CASE("a kernel may have no results") {
 
 TEST_CASE("linear systems are solved, plain and transposed") {
   Graph graph;
-  std::vector<Expr> matrix;
-  for (size_t i = 0; i < 4; ++i) matrix.push_back(graph.leaf(Op::State, i));
+  std::vector<Expr> matrix(4);
+  for (size_t i = 0; i < 4; ++i) matrix[i] = graph.leaf(Op::State, i);
   const std::vector operands{graph.make(Op::Factor, matrix, 0), graph.constant(2), graph.time()};
   Kernel kernel;
   for (const uint32_t transposed : {0, 1}) {
@@ -140,17 +141,17 @@ TEST_CASE("a very deep expression and a very long chain of choices compile") {
   require_same(run(graph, {{deep, choice}}, arguments, Effort::Quick), {10'000, std::log(61'201)}, 1e-15);
 }
 
-TEST_CASE("only a small kernel is optimised unasked, and effort does not change the work size") {
+TEST_CASE("LLVM optimises only a small kernel unasked") {
   Graph graph;
   Expr deep = graph.time();
   for (int i = 0; i < 3000; ++i) deep = graph.make(Op::Abs, graph.sub(deep, graph.leaf(Op::State, 0)));
   const Kernel small{{graph.make(Op::Sin, graph.time()), graph.make(Op::Cos, graph.time())}};
   const Kernel large{{deep}};
-  Jit jit;
-  const GeneratedKernel optimised = jit.compile(graph, {"small", &small, Effort::OptimisedIfSmall});
-  CHECK(optimised.effort == Effort::Optimised);
-  CHECK(optimised.work_size == jit.compile(graph, {"small", &small, Effort::Quick}).work_size);
-  CHECK(jit.compile(graph, {"large", &large, Effort::OptimisedIfSmall}).effort == Effort::Quick);
+  const std::array<KernelRequest, 2> requests{
+      {{"small", &small, Effort::OptimisedIfSmall}, {"large", &large, Effort::OptimisedIfSmall}}};
+  const auto planned = codegen::plan_kernels(graph, requests, 0);
+  CHECK(planned[0].effort == Effort::Optimised);
+  CHECK(planned[1].effort == Effort::Quick);
 }
 
 TEST_CASE("the IR names its kernels and pairs a sine with its cosine") {
