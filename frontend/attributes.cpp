@@ -38,30 +38,39 @@ uint32_t given_attributes(const Member& component) {
   return bits;
 }
 
-void set_attribute(Interpreter& interpreter, const Graph& graph, Member& component, Symbol name,
-                   std::span<Variable* const> variables) {
+// Each element of an array has its own copy, so a long text counts against the limit on memory.
+void set_text(Interpreter& interpreter, std::string& field, std::string_view text) {
+  constexpr size_t kLong = 100;
+  if (text.size() > kLong) interpreter.tree().arena().charge(text.size());
+  field = text;
+}
+
+void set_attribute(Interpreter& interpreter, FlatModel& model, Member& component, Symbol name,
+                   std::span<const VarId> ids) {
+  const Graph& graph = model.graph;
   LayerList layers;
   interpreter.attribute_layers(component, name, layers);
   const auto text_field = name == "unit"_s          ? &Variable::unit
                           : name == "displayUnit"_s ? &Variable::display_unit
                                                     : nullptr;
+
   const syntax::Expression* first = layers.empty() ? nullptr : layers[0].binding();
   const bool textual = text_field != nullptr || name == "quantity"_s;
   if (textual && first != nullptr && first->kind == syntax::Expression::Kind::String && layers[0].element.empty()) {
-    for (Variable* variable : variables) {  // nearly always, and cheaper than a trip through the heap
-      if (variable != nullptr && text_field != nullptr) variable->*text_field = first->text;
+    for (const VarId id : ids) {  // nearly always, and cheaper than a trip through the heap
+      if (id && text_field != nullptr) set_text(interpreter, model.variables[id].*text_field, first->text);
     }
     return;
   }
 
   const Layer* source = nullptr;
   const std::optional<Value> value = interpreter.attribute_of(component, name, &source, &layers);
-  for (size_t i = 0; value && i < variables.size(); ++i) {
-    if (variables[i] == nullptr) continue;
-    Variable& variable = *variables[i];
+  for (size_t i = 0; value && i < ids.size(); ++i) {
+    if (!ids[i]) continue;
+    Variable& variable = model.variables[ids[i]];
     const Expr cell = value->cells[i % value->cells.size()];
     const Location location = source->binding()->location;
-    if (text_field != nullptr) variable.*text_field = interpreter.heap().string(cell, location);
+    if (text_field != nullptr) set_text(interpreter, variable.*text_field, interpreter.heap().string(cell, location));
     if (name == "start"_s && (!component.is_parameter() || variable.start == Graph::kZero)) {
       variable.start = cell;
       variable.start_rank = start_rank(interpreter.tree(), *source, component);
@@ -80,28 +89,20 @@ void set_attribute(Interpreter& interpreter, const Graph& graph, Member& compone
   }
 }
 
-// `variables` has one entry for each cell, which may be null.
+// `ids` has one entry for each cell, which may be empty.
 void describe_all(Interpreter& interpreter, FlatModel& model, Member& component, std::span<const VarId> ids) {
-  // Attributes may add variables to the model, so these are described away from it.
-  std::vector<Variable> moved(ids.size());
-  SmallVector<Variable*, 10> variables;
   const bool hidden = is_hidden(component);
   const bool exposed = is_top_level(component);
-  for (size_t i = 0; i < ids.size(); ++i) {
-    variables.push_back(ids[i] ? &moved[i] : nullptr);
-    if (!ids[i]) continue;
-    moved[i] = std::move(model.variables[ids[i]]);
-    moved[i].is_protected = hidden;
-    moved[i].causality = exposed ? component.causality : Causality::None;
-    moved[i].description = component.declaration->description;
+  for (const VarId id : ids) {
+    if (!id) continue;
+    Variable& variable = model.variables[id];
+    variable.is_protected = hidden;
+    variable.causality = exposed ? component.causality : Causality::None;
+    set_text(interpreter, variable.description, component.declaration->description);
   }
   const uint32_t given = given_attributes(component);
   for (uint32_t name = "start"_s; name <= "unbounded"_s; ++name) {
-    if (((given >> (name - "start"_s)) & 1U) != 0)
-      set_attribute(interpreter, model.graph, component, {name}, variables);
-  }
-  for (size_t i = 0; i < ids.size(); ++i) {
-    if (ids[i]) model.variables[ids[i]] = std::move(moved[i]);
+    if (((given >> (name - "start"_s)) & 1U) != 0) set_attribute(interpreter, model, component, {name}, ids);
   }
 }
 
@@ -128,7 +129,7 @@ void list_constants(Interpreter& interpreter, FlatModel& model, Member& paramete
   bool any = false;
   for (size_t i = 0; i < value.cells.size(); ++i) {
     std::string name = interpreter.tree().path_of(parameter);
-    append_subscripts(name, interpreter.tree(), parameter.evaluation, i);
+    append_subscripts(name, interpreter.tree(), parameter, i);
     ids.push_back({});
     if (value.kind == Kind::String) {
       const Text& text = interpreter.heap().text(value.cells[i]);

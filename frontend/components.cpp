@@ -108,8 +108,8 @@ uint32_t Interpreter::written_size(Member& component, size_t dimension) {
   const Expression& written = *component.dimensions[dimension].size;
   const Scoped scope(at_.scope, component.dimensions[dimension].scope);
   if (Class* type = index_type(written)) {
-    std::span<Class*>& types = component.evaluation.index_types;
-    if (types.empty()) types = tree_.arena().array<Class*>(component.dimensions.size());
+    Class**& types = component.evaluation.index_types;
+    if (types == nullptr) types = tree_.arena().array<Class*>(component.dimensions.size()).data();
     types[dimension] = type;
     return type->kind == Kind::Boolean ? 2 : static_cast<uint32_t>(type->literals.size());
   }
@@ -350,7 +350,7 @@ Value Interpreter::parameter_value(Member& component) {
   spend(count, location);
   for (size_t i = 0; i < count; ++i) {
     Expr& cell = value->cells[i];
-    if (!is_free(i) && graph_.is_constant(cell) && (state.slots.empty() || !state.slots[i])) continue;
+    if (!is_free(i) && graph_.is_constant(cell) && (state.slots == nullptr || !state.slots[i])) continue;
     const Expr slot = new_variable(component, i, tree_.path_of(component));
     if (graph_.is_constant(cell)) model_.variables.back().start = cell;
     if (bound || !is_free(i)) {
@@ -382,7 +382,7 @@ Value Interpreter::variables(Member& component) {
 
 Expr Interpreter::new_variable(Member& component, size_t element, std::string name) {
   const Kind kind = component.type->kind;
-  append_subscripts(name, tree_, component.evaluation, element);
+  append_subscripts(name, tree_, component, element);
   return graph_.variable(add_variable({
       .name = std::move(name),
       .type = static_cast<Type>(kind),
@@ -395,7 +395,7 @@ Expr Interpreter::new_variable(Member& component, size_t element, std::string na
 }
 
 VarId Interpreter::add_variable(Variable variable) {
-  tree_.arena().charge(sizeof(Variable) + variable.name.capacity());
+  tree_.arena().charge(sizeof(Variable) + variable.name.size());
   return model_.variables.add(std::move(variable));
 }
 
@@ -422,7 +422,7 @@ void Interpreter::keep_until_run_time(const syntax::Name& parameter) {
     reject("is no numeric parameter");
   if (member->declaration->final || std::ranges::any_of(member->layers, &Layer::final)) reject("is final");
   if (state.progress == Progress::Done) reject("decides the model's structure");
-  if (state.slots.empty()) state.slots = tree_.arena().array<bool>(cell_count(state.value.dims, {}));
+  if (state.slots == nullptr) state.slots = tree_.arena().array<bool>(cell_count(state.value.dims, {})).data();
   for (const uint32_t offset : picks.offsets) state.slots[offset] = true;
 }
 

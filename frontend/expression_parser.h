@@ -12,8 +12,8 @@ namespace assur::frontend {
 
 class ExpressionParser {
  public:
-  ExpressionParser(const Sources& sources, FileId file, Symbols& symbols, Arena& arena)
-      : lexer_(file, sources[file].text, symbols), symbols_(symbols), arena_(arena), token_(lexer_.next()) {}
+  ExpressionParser(const Sources& sources, Location start, Symbols& symbols, Arena& arena)
+      : lexer_(start, sources[start.file].text, symbols), symbols_(symbols), arena_(arena), token_(lexer_.next()) {}
 
  protected:
   template <class Node>

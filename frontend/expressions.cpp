@@ -317,8 +317,7 @@ Value Interpreter::range_of(const syntax::Iterator& iterator, const Body& body) 
         if (implied && implied->dims[0] != dims[k]) {
           throw Error(written[k]->location, "this iterator indexes dimensions of different sizes, so it needs a range");
         }
-        const std::span<Class*> types = array.evaluation.index_types;
-        implied = values_of_type(k < types.size() ? types[k] : nullptr, dims[k]);
+        implied = values_of_type(array.index_type(k), dims[k]);
       }
     }
   });

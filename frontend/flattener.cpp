@@ -157,6 +157,8 @@ class Flattener {
       };
       if (!exists) reject("it does not exist, because its condition is false");
       if (layer.binding() == nullptr || component.is_parameter()) continue;
+      if (tree_.type_of(component).is(Restriction::Model) || component.type->is(Restriction::Block))
+        reject("it is a component; name one of its parameters");
       const auto is_bound = [](const Layer& other) { return !other.setting && other.binding() != nullptr; };
       const bool bound = std::ranges::any_of(component.layers, is_bound);
       const bool input = tree_.type_of(component).kind != Kind::Function && component.causality == Causality::Input &&

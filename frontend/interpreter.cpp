@@ -36,7 +36,13 @@ void Interpreter::warn(Location location, std::string message) {
   model_.warnings.push_back({location, std::move(message), {}, Severity::Warning});
 }
 
-void Interpreter::refuse_more_steps(Location location) {
+void Interpreter::refuse_more_steps(Location location) const {
+  if (steps_taken() - steps_before_ < kMaxSteps / 2) {
+    throw LimitExceeded(
+        location,
+        fmt::format("here the whole model passes the limit of {} steps of evaluation, and {} for each variable",
+                    kMaxSteps, kStepsPerVariable));
+  }
   throw LimitExceeded(location,
                       fmt::format("evaluating this passes the limit of {} steps; does it ever end?", kMaxSteps));
 }

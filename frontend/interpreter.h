@@ -209,7 +209,7 @@ class Interpreter {
   using Expression = syntax::Expression;
 
   void attribute_blame(Error& error);
-  [[noreturn]] static void refuse_more_steps(Location location);
+  [[noreturn]] void refuse_more_steps(Location location) const;
   size_t steps_taken() const { return steps_ + kStepsPerNode * graph_.size(); }
   void with_stack(Location location, const std::function<void()>& work);
 

@@ -3,7 +3,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
+#include <cstring>
 
 namespace assur::frontend {
 namespace {
@@ -30,8 +32,9 @@ size_t character_size(std::string_view text) {
 }  // namespace
 
 Token Lexer::next() {
+  const auto at_no_break_space = [&] { return peek() == '\xC2' && peek(1) == '\xA0'; };  // pasted from a web page
   do {
-    while (is_space(peek())) ++position_;
+    while (is_space(peek()) || at_no_break_space()) position_ += is_space(peek()) ? 1 : 2;
   } while (skip_comment());
 
   const size_t begin = position_;
@@ -41,7 +44,7 @@ Token Lexer::next() {
     token.kind = Token::Kind::End;
   } else if (is_letter(first)) {
     while (is_letter(peek()) || is_digit(peek())) ++position_;
-    token.symbol = symbols_.intern(between(begin, position_));
+    token.symbol = symbols_->intern(between(begin, position_));
   } else if (is_digit(first) || (first == '.' && is_digit(peek(1)))) {
     token.kind = scan_number();
   } else if (first == '"') {
@@ -58,7 +61,7 @@ Token Lexer::next() {
     if (between(begin, position_).find('\n') != std::string_view::npos) {
       throw Error(at(begin), "this quoted name does not end on its line; strings take double quotes");
     }
-    token.symbol = symbols_.intern(between(begin, position_));
+    token.symbol = symbols_->intern(between(begin, position_));
   } else {
     token.symbol = scan_punctuation();
   }
@@ -111,6 +114,33 @@ void Lexer::skip_argument() {
   throw Error(at(begin), "this annotation has no closing ')'");
 }
 
+bool Lexer::skip_class(std::string_view name) {
+  constexpr std::array<std::string_view, 10> kOpeners{"class", "model",   "record",   "block",    "connector",
+                                                      "type",  "package", "function", "operator", "extends"};
+  const auto in_word = [&](size_t i) { return i < text_.size() && (is_letter(text_[i]) || is_digit(text_[i])); };
+  while (peek() != '\0') {
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a source is a string, so a null follows it
+    const std::string_view code = text_.substr(0, position_ + std::strcspn(text_.data() + position_, "\"'/"));
+    for (size_t at = code.find(name, position_); at != std::string_view::npos; at = code.find(name, at + name.size())) {
+      if (in_word(at - 1) || in_word(at + name.size())) continue;
+      const size_t past = code.find_last_not_of(" \t\n", at - 1) + 1;
+      size_t begin = past;
+      while (in_word(begin - 1)) --begin;
+      if (std::ranges::find(kOpeners, between(begin, past)) != kOpeners.end()) return false;
+      if (between(begin, past) != "end") continue;
+      position_ = at + name.size();
+      return true;
+    }
+    position_ = code.size();
+    if (peek() == '"' || peek() == '\'') {
+      skip_quoted();
+    } else if (peek() == '/' && !skip_comment()) {
+      ++position_;
+    }
+  }
+  return false;
+}
+
 Token::Kind Lexer::scan_number() {
   const auto skip_digits = [&] {
     while (is_digit(peek())) ++position_;
@@ -132,9 +162,15 @@ Token::Kind Lexer::scan_number() {
 }
 
 Symbol Lexer::scan_punctuation() {
+  static constexpr auto kFirstWordOf = [] {
+    std::array<uint8_t, UINT8_MAX + 1> first{};
+    first.fill(UINT8_MAX);
+    for (uint8_t index = "<>"_s; index >= "("_s; --index) first.at(kKnownWords.at(index)[0]) = index;
+    return first;
+  }();
   Symbol longest;
   size_t longest_size = 0;
-  for (uint32_t index = "("_s; index <= "<>"_s; ++index) {
+  for (uint32_t index = kFirstWordOf[static_cast<unsigned char>(peek())]; index <= "<>"_s; ++index) {
     const char* word = kKnownWords[index];
     if (word[0] != peek() || (word[1] != '\0' && word[1] != peek(1))) continue;
     longest = {index};
@@ -163,7 +199,7 @@ Symbol Lexer::scan_punctuation() {
 
 void Lexer::require_utf8(size_t begin, size_t end) const {
   while (begin < end) {
-    const size_t size = character_size(between(begin, end));
+    const size_t size = static_cast<signed char>(text_[begin]) >= 0 ? 1 : character_size(between(begin, end));
     if (size == 0) throw Error(at(begin), "this character is not UTF-8; save the file as UTF-8");
     begin += size;
   }

@@ -20,12 +20,15 @@ struct Token {
 
 class Lexer {
  public:
-  Lexer(FileId file, std::string_view text, Symbols& symbols) : file_(file), text_(text), symbols_(symbols) {}
+  Lexer(Location start, std::string_view text, Symbols& symbols)
+      : file_(start.file), text_(text), symbols_(&symbols), position_(start.offset) {}
 
   Token next();
   // Moves to the next comma or closing bracket that is not nested, without making tokens.
   // Most of a library's text is graphics and documentation, and goes by this way.
   void skip_argument();
+  // Moves past "end name", without making tokens. False if a class within may have the same name.
+  bool skip_class(std::string_view name);
   // The characters that a String token stands for.
   std::string unescape(const Token& token) const;
 
@@ -42,7 +45,7 @@ class Lexer {
 
   FileId file_;
   std::string_view text_;
-  Symbols& symbols_;
+  Symbols* symbols_;
   size_t position_ = 0;
 };
 

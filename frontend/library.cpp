@@ -5,6 +5,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <cstring>
 #include <fstream>
 #include <sstream>
 
@@ -83,6 +84,24 @@ std::string class_name_of(const fs::path& path, bool folder) {
   return name.substr(0, name.find(' '));
 }
 
+// The version of a library that a top-level class asks for, as in uses(Modelica(version = "4.1.0")).
+std::string_view version_in_use(const syntax::Class& top, const Symbols& symbols, Symbol library) {
+  for (const Element* element : top.elements) {
+    if (element->kind == Element::Kind::Stored) element = element->loaded;
+    if (element == nullptr) continue;
+    for (const syntax::Argument* annotation : element->definition->annotations) {
+      for (const syntax::Argument* used : annotation->modification.arguments) {
+        if (symbols[annotation->name] != "uses" || used->name != library) continue;
+        for (const syntax::Argument* entry : used->modification.arguments) {
+          const syntax::Expression* version = entry->modification.binding;
+          if (symbols[entry->name] == "version" && version != nullptr) return version->text;
+        }
+      }
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Library::Library(Sources& sources, const ModelRequest& request) : sources_(sources) {
@@ -125,6 +144,7 @@ FileId Library::read(const fs::path& path, bool library) {
   }
   if (text.starts_with("\xEF\xBB\xBF")) text.erase(0, 3);
   normalise_line_ends(text);
+  arena_.charge(text.size());
   return sources_.add({path.string(), std::move(text), library});
 }
 
@@ -180,7 +200,9 @@ void Library::add_folder(const fs::path& folder, Elements& into) {
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
     entries.emplace_back(entry.path().string(), entry.is_directory(ignored));
   }
-  std::ranges::sort(entries, std::greater());  // of two versions, the later one comes first
+  // Of two versions, the later one comes first.
+  std::ranges::sort(entries,
+                    [](const auto& a, const auto& b) { return strverscmp(a.first.c_str(), b.first.c_str()) > 0; });
   for (const auto& [path, is_folder] : entries) add_entry(path, is_folder, into);
 }
 
@@ -216,13 +238,25 @@ const Element* Library::with_folder(const Element& package, const fs::path& fold
 }
 
 const Element& Library::load(const Element& stored) {
-  Store& store = stores_[stored.store];
-  if (store.loaded != nullptr) return *store.loaded;
+  if (stored.loaded != nullptr) return *stored.loaded;
+  if (stored.location) return *(stored.loaded = parse_class(sources_, stored.location, symbols_, arena_));
+  uint32_t chosen = stored.store;
+  const syntax::Class::Entry* first = top_.find(stored.name);
+  if (first != nullptr && top_.elements[first->position] == &stored && stores_[chosen].bundled.empty()) {
+    const std::string wanted = fmt::format("{} {}", symbols_[stored.name], version_in_use(top_, symbols_, stored.name));
+    const auto namesake = std::ranges::find_if(top_.elements, [&](const Element* other) {
+      if (other->kind != Element::Kind::Stored) return false;
+      const Store& store = stores_[other->store];
+      return (store.folder ? store.path.filename() : store.path.stem()) == wanted;
+    });
+    if (namesake != top_.elements.end()) chosen = (*namesake)->store;
+  }
+  const Store& store = stores_[chosen];
   const FileId file = store.bundled.empty() ? read(store.folder ? store.path / "package.mo" : store.path, true)
                                             : sources_.add({store.path.string(), std::string(store.bundled), true});
 
   for (const Element* found : parse_file(sources_, file, symbols_, arena_).classes) {
-    if (found->name == stored.name) return *(store.loaded = store.folder ? with_folder(*found, store.path) : found);
+    if (found->name == stored.name) return *(stored.loaded = store.folder ? with_folder(*found, store.path) : found);
   }
   throw Error({file, 0}, fmt::format("this file should hold the class '{}'", symbols_[stored.name]));
 }

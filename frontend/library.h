@@ -46,7 +46,6 @@ class Library {
     std::filesystem::path path;  // of a file, or of a package's folder
     std::string_view bundled;    // the text, if it is not on disk
     bool folder = false;
-    const syntax::Element* loaded = nullptr;
   };
 
   FileId read(const std::filesystem::path& path, bool library);

@@ -170,7 +170,10 @@ Member& Tree::inner_of(Member& outer) {
   if (!mismatch.empty() || inner->is_class != outer.is_class) {
     throw Error(outer.location(),
                 fmt::format("the outer '{}' does not fit the inner one: {}", text(outer.name), mismatch),
-                {{inner->location(), "the inner one is declared here"}});
+                {{inner->location(),
+                  outer.is_class ? "the inner one is declared here"
+                                 : fmt::format("the inner one, declared here, must have all that the class '{}' has",
+                                               text(outer.declaration->type))}});
   }
   return *(outer.matching_inner = inner);
 }

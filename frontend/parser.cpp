@@ -26,12 +26,14 @@ bool adds_to_connection_graph(const syntax::Name& callee) {
 
 class Parser : public ExpressionParser {
  public:
-  using ExpressionParser::ExpressionParser;
+  Parser(const Sources& sources, Location start, Symbols& symbols, Arena& arena)
+      : ExpressionParser(sources, start, symbols, arena), in_library_(sources[start.file].library) {}
 
   // Throws all the errors that it met.
-  syntax::File checked_file() {
+  template <class Result>
+  Result checked(Result (Parser::*parse)()) {
     try {
-      const syntax::File result = file();
+      const Result result = (this->*parse)();
       if (passed_.empty()) return result;
     } catch (const Error& error) {
       if (passed_.empty()) throw;
@@ -63,6 +65,8 @@ class Parser : public ExpressionParser {
     result.classes = top.elements;
     return result;
   }
+
+  const Element* one_class() { return class_element({}); }
 
   const Modification* setting() {
     const syntax::Name target = name(true);
@@ -118,11 +122,13 @@ class Parser : public ExpressionParser {
 
   // Classes.
 
-  bool at_class() const {
+  bool at_class() const { return opens_class(token_.symbol); }
+
+  static bool opens_class(Symbol word) {
     constexpr std::array kOpeners{"model"_s,    "type"_s,    "function"_s,   "package"_s,     "block"_s,
                                   "record"_s,   "class"_s,   "connector"_s,  "pure"_s,        "impure"_s,
                                   "operator"_s, "partial"_s, "expandable"_s, "encapsulated"_s};
-    return std::ranges::find(kOpeners, token_.symbol) != kOpeners.end();
+    return std::ranges::find(kOpeners, word) != kOpeners.end();
   }
 
   Restriction restriction(Class& definition) {
@@ -234,7 +240,8 @@ class Parser : public ExpressionParser {
           definition.external = external();
         } else if (accept("import"_s)) {
           import(body);
-        } else {
+        } else if (!in_library_ || definition.restriction != Restriction::Package || is_protected ||
+                   !defer_class(body.elements)) {
           element({.is_protected = is_protected}, body.elements);
         }
       });
@@ -244,6 +251,19 @@ class Parser : public ExpressionParser {
     definition.imports = arena_.copy(body.imports);
     definition.sections = arena_.copy(body.sections);
     set_unique_elements(definition, body.elements);
+  }
+
+  // A model uses few of a package's classes, so each is only passed over until a name leads to it.
+  bool defer_class(Builder<Element>& into) {
+    Lexer ahead = lexer_;
+    Token word = token_;
+    while (opens_class(word.symbol)) word = ahead.next();
+    if (!at_class() || !is_identifier(word.symbol) || word.text[0] == '\'') return false;
+    if (Lexer(ahead).next().symbol == "="_s || !ahead.skip_class(word.text)) return false;
+    into.push_back(arena_.make(Element{.kind = Element::Kind::Stored, .name = word.symbol, .location = here()}));
+    lexer_ = ahead;
+    advance();
+    return true;
   }
 
   void set_unique_elements(Class& definition, List<Element> elements) {
@@ -483,7 +503,7 @@ class Parser : public ExpressionParser {
     if (!at("("_s)) expected("'('");
     do {
       const Symbol key = annotated != nullptr ? peek().symbol : Symbol();
-      if (key == "experiment"_s || key == "derivative"_s || key == "GenerateEvents"_s) {
+      if (key == "experiment"_s || key == "derivative"_s || key == "GenerateEvents"_s || symbols_[key] == "uses") {
         advance();
         Builder<Argument> kept(annotated->annotations);
         in_annotation_ = true;
@@ -601,6 +621,7 @@ class Parser : public ExpressionParser {
     return result;
   }
 
+  bool in_library_;
   bool in_annotation_ = false;
   size_t blocks_ = 0;  // how many classes, compound clauses and annotations have begun
 };
@@ -608,15 +629,19 @@ class Parser : public ExpressionParser {
 }  // namespace
 
 syntax::File parse_file(const Sources& sources, FileId file, Symbols& symbols, Arena& arena) {
-  return Parser(sources, file, symbols, arena).checked_file();
+  return Parser(sources, {file}, symbols, arena).checked(&Parser::file);
+}
+
+const Element* parse_class(const Sources& sources, Location location, Symbols& symbols, Arena& arena) {
+  return Parser(sources, location, symbols, arena).checked(&Parser::one_class);
 }
 
 const Modification* parse_setting(const Sources& sources, FileId file, Symbols& symbols, Arena& arena) {
-  return Parser(sources, file, symbols, arena).setting();
+  return Parser(sources, {file}, symbols, arena).setting();
 }
 
 syntax::Name parse_name(const Sources& sources, FileId file, Symbols& symbols, Arena& arena) {
-  return Parser(sources, file, symbols, arena).whole_name();
+  return Parser(sources, {file}, symbols, arena).whole_name();
 }
 
 void set_elements(Class& definition, List<Element> elements, Arena& arena) {

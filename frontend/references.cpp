@@ -138,8 +138,7 @@ Subscripts Interpreter::subscripts(syntax::List<Expression> written, const Dims&
     subscript.location = written[k]->location;
     subscript.all = written[k]->kind == Form::Colon;
     if (subscript.all) continue;
-    Class* type =
-        array != nullptr && !array->evaluation.index_types.empty() ? array->evaluation.index_types[k] : nullptr;
+    Class* type = array != nullptr ? array->index_type(k) : nullptr;
     const Scoped end(at_.end, dims[k]);
     const Scoped end_type(at_.end_type, type);
     const Value index = evaluate(*written[k]);

@@ -180,7 +180,7 @@ struct Constraint {
 };
 
 struct Element {
-  // A Stored element stands for a class whose file has not been read.
+  // A Stored element stands for a class that has not been parsed: in a file of its own, or at its `location`.
   enum class Kind : uint8_t { Component, Class, Extends, Stored };
 
   Kind kind = Kind::Component;
@@ -204,7 +204,8 @@ struct Element {
   const Class* definition = nullptr;
   std::string_view description;
   std::string_view text;  // the declaration, from its name up to its description
-  uint32_t store = 0;     // tells the library where a Stored class is
+  uint32_t store = 0;     // tells the library which file a Stored class is in
+  mutable const Element* loaded = nullptr;
 };
 
 struct File {

@@ -75,7 +75,12 @@ Table read_csv_table(const Sources& sources, FileId file, char delimiter, size_t
       throw Error(location, fmt::format("this row has {} fields, but the first has {}", fields.size(), table.columns));
     }
     cell_count(Dims{static_cast<uint32_t>(table.numbers.size() + fields.size())}, location);
-    for (const std::string& field : fields) table.numbers.push_back(parse_number(field, location));
+    try {
+      for (const std::string& field : fields) table.numbers.push_back(parse_number(field, location));
+    } catch (const Error& error) {
+      throw Error(location, fmt::format("{}; the table's delimiter is '{}', and its nHeaderLines is {}", error.what(),
+                                        delimiter, header_lines));
+    }
   }
   return table;
 }

@@ -14,7 +14,7 @@ using syntax::Restriction;
 using Form = syntax::Class::Form;
 
 constexpr syntax::Modification kNoModification;
-constexpr Element kNoElement;
+const Element kNoElement;
 
 const syntax::Modification* modification_of(const Element& element) {
   if (element.kind == Element::Kind::Component) return &element.modification;
@@ -60,21 +60,21 @@ std::string Tree::text(const syntax::Name& name) const {
 
 std::string Tree::path_of(const Member& member) const {
   std::string path;
-  path.reserve(member.parent->path.size() + text(member.name).size() + 8);
+  path.reserve(member.parent->path.size() + text(member.name).size() + (member.dimensions.empty() ? 1 : 8));
   path += member.parent->path;
   if (!path.empty()) path += '.';
   path += text(member.name);
   return path;
 }
 
-void append_subscripts(std::string& name, const Tree& tree, const Evaluation& array, size_t element) {
-  const Dims& dims = array.value.dims;
+void append_subscripts(std::string& name, const Tree& tree, const Member& array, size_t element) {
+  const Dims& dims = array.evaluation.value.dims;
   size_t stride = 1;
   for (const uint32_t size : dims) stride *= size;
   for (size_t k = 0; k < dims.size(); ++k) {
     stride /= dims[k];
     const size_t index = element / stride % dims[k];
-    const Class* type = array.index_types.empty() ? nullptr : array.index_types[k];
+    const Class* type = array.index_type(k);
     name += k == 0 ? '[' : ',';
     if (type == nullptr) {
       name += std::to_string(index + 1);
@@ -147,9 +147,10 @@ Object& Tree::instantiate(Member& component, Layers layers, std::span<const uint
                                        .path = path_of(component),
                                        .depth = parent.depth + 1,
                                        .instance = parent.instance});
-  if (!dims.empty()) append_subscripts(object.path, *this, component.evaluation, element);
-  arena_.charge(sizeof(Instance) + 2 * object.path.capacity());
+  if (!dims.empty()) append_subscripts(object.path, *this, component, element);
+  arena_.charge(object.path.size());
   if (parent.instance && !type.is(Restriction::Record) && !type.is(Restriction::Connector)) {
+    arena_.charge(sizeof(Instance) + object.path.size());
     object.instance = model_.instances.add({object.path, parent.instance, component.location()});
   }
 

@@ -122,9 +122,9 @@ struct Evaluation {
   bool enabled = true;
   bool sized = false;
   Value value;                    // its dims also serve a component that has objects
-  std::span<Class*> index_types;  // for each dimension Boolean, an enumeration or null; empty if all are null
+  Class** index_types = nullptr;  // for each dimension Boolean, an enumeration or null; absent if all are null
   std::span<Object*> objects;
-  std::span<bool> slots;  // which cells are kept until run time; empty if none
+  bool* slots = nullptr;  // for each cell, whether it is kept until run time; absent if none is
   Local* local = nullptr;
   const std::exception_ptr* failure = nullptr;
 };
@@ -157,6 +157,9 @@ struct Member {
   Evaluation evaluation;
 
   Location location() const { return declaration->location; }
+  Class* index_type(size_t k) const {
+    return evaluation.index_types != nullptr && k < dimensions.size() ? evaluation.index_types[k] : nullptr;
+  }
   bool is_parameter() const { return variability <= Variability::Parameter; }
 };
 
@@ -273,7 +276,7 @@ class Tree {
 };
 
 // "[2,3]" for one element of an array, or nothing for a scalar.
-void append_subscripts(std::string& name, const Tree& tree, const Evaluation& array, size_t element);
+void append_subscripts(std::string& name, const Tree& tree, const Member& array, size_t element);
 std::string_view name_of(syntax::Restriction restriction);
 bool same_literals(const Class& a, const Class& b);
 

@@ -156,6 +156,7 @@ TEST_CASE("the option --set is a modifier, or an error") {
                                                                            {"free={1,2}", "free.start"},
                                                                            {"n=1.5", "needs an Integer"},
                                                                            {"A.p=1", "is a class"},
+                                                                           {"arm=1", "name one of its parameters"},
                                                                            {"n", "expected '='"}}) {
     check_error(text, message, {.settings = {setting}});
   }

@@ -172,8 +172,8 @@ TEST_CASE("runaway models meet a limit") {
        {"type T = T; T x;", "defined in terms of itself"},
        {"Real x[100000, 100000];", "limit of 4000000 elements"},
        {"function f output Real y; algorithm while true loop end while; end f; Real x = f();", "does it ever end"},
-       {"model A parameter Real p[:] = zeros(4000000); end A; A a[1000];", "limit of 20000000 steps"},
-       {"model A Real " + repeated("x", 100000) + "[100000]; end A; A a;", "pass the limit of 750 MB"},
+       {"model A parameter Real p[:] = zeros(4000000); end A; A a[1000];", "the whole model passes the limit"},
+       {"model A Real " + repeated("x", 100000) + "[100000]; end A; A a;", "pass the limit of 880 MB"},
        {"function f input Real u; output Real y = f(u); end f; Real x = f(1);", "does the recursion ever end"}});
 }
 

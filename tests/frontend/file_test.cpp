@@ -56,6 +56,33 @@ TEST_CASE("a library's files are read only when a name leads to them") {
         std::vector<std::string>{"Lib.Examples.B", "Lib.Examples.A"});
 }
 
+TEST_CASE("a library's classes are parsed only when a name leads to them, whatever looks like their end") {
+  const Scratch folder;
+  folder.write("Lib.mo", R"(package Lib
+    model Broken this is no Modelica end Broken;
+    model A "end A;" /* end A; */ Real 'end A;' = 1/2, weekend_A = 1; // end A;
+    end
+      A;
+    package B model B Real x = 3; end B; constant Real after = 4; end B;
+    function f = g; function g output Real y = 5; end /* far */ g;
+  end Lib;)");
+  const ModelRequest request{.libraries = {folder.path()}};
+  CHECK(Flat("Lib.A a; Lib.B.B b; Real y = a.'end A;' + b.x + Lib.B.after + Lib.f();", request).value("y") == 12.5);
+  check_error("Lib.Broken b;", "Lib.mo:2:", request);
+}
+
+TEST_CASE("of a library's versions, the one that 'uses' names is taken, or else the latest") {
+  const Scratch folder;
+  for (const std::string version : {"2", "9", "10"}) {
+    folder.write("Lib " + version + ".0.mo", "package Lib constant Real k = " + version + "; end Lib;");
+  }
+  const ModelRequest request{.libraries = {folder.path()}};
+  CHECK(Flat("Real x = Lib.k;", request).value("x") == 10);
+  CHECK(Flat(R"(Real x = Lib.k; annotation(uses(Lib(version = "2.0")));)", request).value("x") == 2);
+}
+
+TEST_CASE("a no-break space is a space") { CHECK(Flat("Real\xC2\xA0x = 1;").value("x") == 1); }
+
 TEST_CASE("the last class is the model unless another is named") {
   const std::string text = "model A Real x = 1;\nend A; model B Real x = 2;\nend B;";
   CHECK(Flat(text).value("x") == 2);
