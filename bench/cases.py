@@ -58,7 +58,7 @@ FRICTION_DRIVE = own("bench/models/friction_drive.mdl", "FrictionDrive", 20, "lo
 CASES = (
     TWO_MASS, RECTIFIER, FRICTION_DRIVE, FOURBAR, MACPHERSON, CAR, ENGINE, chain(10), fourbar_row(4), rod(1000),
     msl("Elementary.DoublePendulum", 3, "revolute1.phi revolute2.phi"),
-    msl("Systems.RobotR3.FullRobot", 2, "mechanics.q[1] mechanics.q[2] mechanics.q[3]", world="mechanics.world"),
+    msl("Systems.RobotR3.FullRobot", 1.85, "mechanics.q[1] mechanics.q[2] mechanics.q[3]", world="mechanics.world"),
     msl("Loops.Engine1b", 0.5, "inertia.phi inertia.w", Loops.JOINTS),
     msl("Loops.Fourbar1", 5, "j1.phi j1.w", Loops.JOINTS),
     msl("Loops.EngineV6", 1.01, "load.w filter.y", Loops.JOINTS),

@@ -20,9 +20,11 @@ install(FILES ../LICENSE DESTINATION ${documents} RENAME copyright)
 
 # The libraries that are compiled in ask for their notices to travel with the program.
 file(GLOB llvm_notices RELATIVE /usr/share/doc /usr/share/doc/llvm-*-dev)
-foreach(package ${llvm_notices} libsundials-dev libeigen3-dev libcli11-dev nlohmann-json3-dev robin-map-dev)
+foreach(package ${llvm_notices} libsundials-dev libeigen3-dev libcli11-dev nlohmann-json3-dev robin-map-dev
+                libxbyak-dev libminizip-dev libsuitesparse-dev libjs-dygraphs libjs-three)
   string(REGEX REPLACE "-dev$" "" name ${package})
-  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${documents}/licenses RENAME ${name} OPTIONAL)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} DESTINATION ${documents}/licenses RENAME ${name} OPTIONAL)
 endforeach()
 
 set(CPACK_GENERATOR DEB)
@@ -39,4 +41,5 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # dpkg-shlibdeps cannot see libmatio, which is loaded on demand. Debian names a library's package after its soname.
 get_target_property(matio assur MATIO_LIBRARY)
 string(REGEX REPLACE ".*/(.*)\\.so\\." "\\1" CPACK_DEBIAN_PACKAGE_DEPENDS ${matio})
+string(APPEND CPACK_DEBIAN_PACKAGE_DEPENDS ", lld")  # links an FMU
 include(CPack)

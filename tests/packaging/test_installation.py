@@ -34,6 +34,8 @@ class Installation(unittest.TestCase):
                          self.run_command(BUILD / "assur", "simulate", ROOT / "models/engine_v6.mdl", "-o", "-"))
         self.run_command(program, "simulate", engine, "-o", "engine.mat")
         self.assertIn(b"Aclass", (self.folder / "engine.mat").read_bytes()[:40])
+        self.run_command(program, "simulate", engine, "-o", "engine.html")
+        self.assertIn("crankSpeed", (self.folder / "engine.html").read_text("utf-8"))
         for name in ("README.md", "LICENSE", "NOTICE.md", "docs/tutorial.md"):
             self.assertTrue((self.prefix / "share/doc/assur" / name).is_file(), name)
 
