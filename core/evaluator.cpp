@@ -92,8 +92,8 @@ std::vector<double> Evaluator::run_list(Expr e) {
   if (op == Op::Root) return run_root(e);
   if (op == Op::Loop) return run_loop(e);
   const size_t n = graph_.dimension(e);
-  std::vector<double> values;
-  for (size_t i = 0; i < graph_.arity(e); ++i) values.push_back((*this)(graph_.operand(e, i)));
+  std::vector<double> values(graph_.arity(e));
+  for (size_t i = 0; i < values.size(); ++i) values[i] = (*this)(graph_.operand(e, i));
   if (op == Op::Factor) {
     values.resize(lu_buffer_size(n));
     (graph_.payload(e) != 0 ? lu_factor_any_rank : lu_factor)(n, values.data());

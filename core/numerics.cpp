@@ -158,7 +158,8 @@ class Newton {
   bool advance() {
     constexpr double kMostRounds = 300;
     if (std::all_of(residual_, residual_ + n_, [](double r) { return r == 0; })) return false;
-    if (++memo_[Rounds] == 1) return take_step();
+    ++memo_[Rounds];
+    if (memo_[Rounds] == 1) return take_step();
     if (memo_[Rounds] > kMostRounds) return restart();
 
     std::copy_n(residual_, n_, next_);
@@ -176,8 +177,9 @@ class Newton {
     if (!(ahead >= 0) || bracketed) {
       memo_[ahead >= 0 ? ShortOf : PastRoot] = damping;
       damping = (memo_[ShortOf] + memo_[PastRoot]) / 2;
-    } else if ((damping /= 4) < 1e-4) {
-      return restart();
+    } else {
+      damping /= 4;
+      if (damping < 1e-4) return restart();
     }
     return try_damping();
   }

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "symbolic/affine.h"
+#include "symbolic/mapped.h"
 
 namespace assur {
 namespace {
@@ -51,8 +52,9 @@ class AliasGroups {
       const auto same = std::ranges::find(terms, term.variable, &Link::variable);
       if (same == terms.end()) {
         terms.push_back(term);
-      } else if (std::abs(same->factor += term.factor) <= kCancelled * std::abs(term.factor)) {
-        terms.erase(same);
+      } else {
+        same->factor += term.factor;
+        if (std::abs(same->factor) <= kCancelled * std::abs(term.factor)) terms.erase(same);
       }
       if (terms.size() > 3) return false;
     }
@@ -202,8 +204,7 @@ size_t eliminate_once(Context& context, System& system, std::span<const VarId> p
     return graph.op(e) == Op::Variable && context.role(graph.variable_of(e)) == Role::Continuous;
   };
   Openness open(graph, is_continuous);
-  std::vector<Expr> residuals;
-  for (const Equation& equation : system.equations) residuals.push_back(residual(graph, equation));
+  const auto residuals = mapped(system.equations, [&](const Equation& equation) { return residual(graph, equation); });
   const std::vector<Affine> forms = affine_forms(graph, residuals, open);
   std::vector<size_t> linear;
   for (size_t i = 0; i < forms.size(); ++i) {

@@ -1,6 +1,7 @@
 #include "symbolic/closed_form.h"
 
 #include <algorithm>
+#include <cmath>
 #include <limits>
 
 #include "symbolic/affine.h"
@@ -99,9 +100,9 @@ class ClosedFormSolver {
     return rewrite(coordinate.combination);
   }
 
+  Expr sign_of(Expr slope) { return g_.select(g_.make(Op::Less, slope, Graph::kZero), g_.constant(-1), Graph::kOne); }
   Expr branch_at_guess(Expr slope) {
-    const Expr sign = g_.select(g_.make(Op::Less, slope, Graph::kZero), g_.constant(-1), Graph::kOne);
-    return context_.setting("branch(" + context_[unknowns_[0]].name + ")", sign);
+    return context_.setting("branch(" + context_[unknowns_[0]].name + ")", sign_of(slope));
   }
 
   // The residual as a cos + b sin + rest, if it is that.
@@ -128,7 +129,11 @@ class ClosedFormSolver {
     const auto [a, b, rest] = *form;
     const Expr guess = guess_of(coordinate);
     const Expr slope = g_.sub(g_.mul(b, g_.make(Op::Cos, guess)), g_.mul(a, g_.make(Op::Sin, guess)));
-    const HarmonicRoot root = solve_harmonic(g_, a, b, g_.neg(rest), branch_at_guess(slope));
+    // Roots that are half a turn apart never meet, and the guess tells them apart even where a and b change sign
+    // together, as they do when Euler angles pass their singularity.
+    const Expr branch =
+        g_.is_constant(rest) && std::abs(g_.value(rest)) < 1e-14 ? sign_of(slope) : branch_at_guess(slope);
+    const HarmonicRoot root = solve_harmonic(g_, a, b, g_.neg(rest), branch);
     set_angle(which, root.sine, root.cosine);
     pivots_.push_back(root.slope);
     return true;

@@ -166,6 +166,15 @@ class SparseSystem {
     return true;
   }
 
+  std::vector<Expr> solve_square(std::span<const Expr> matrix, std::span<const Expr> right) {
+    const bool may_be_open = std::ranges::any_of(matrix, std::ref(switched_));
+    if (right.size() == 1)
+      return {may_be_open ? open_quotient(graph_, right[0], matrix[0], Graph::kZero)
+                          : quotient(graph_, right[0], matrix[0])};
+    return may_be_open ? back_substitute(graph_, graph_.make(Op::Factor, matrix, 1), right, false)
+                       : solve_linear(graph_, matrix, right);
+  }
+
   void solve_dense(std::span<const uint32_t> rows, std::span<const uint32_t> columns) {
     std::vector<Expr> matrix;
     std::vector<Expr> right;
@@ -174,7 +183,7 @@ class SparseSystem {
       for (const uint32_t j : columns)
         matrix.push_back(rows_[i].entries.contains(j) ? rows_[i].entries.at(j) : Graph::kZero);
     }
-    const std::vector<Expr> x = solve_square(graph_, matrix, right, switched_);
+    const std::vector<Expr> x = solve_square(matrix, right);
     for (size_t k = 0; k < columns.size(); ++k) solution_.values[columns[k]] = x[k];
     solution_.pivots.push_back(regularity(graph_, matrix, rows.size()));
   }
@@ -195,15 +204,10 @@ LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::sp
   return SparseSystem(graph, forms, unknowns, switched).solve();
 }
 
-std::vector<Expr> solve_square(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right,
-                               Openness& switched) {
-  const bool may_be_open = std::ranges::any_of(matrix, std::ref(switched));
-  if (right.size() > 1) {
-    return may_be_open ? back_substitute(graph, graph.make(Op::Factor, matrix, 1), right, false)
-                       : solve_linear(graph, matrix, right);
-  }
-  const Expr value = quotient(graph, right[0], matrix[0]);
-  return {may_be_open ? graph.select(graph.make(Op::Equal, right[0], Graph::kZero), Graph::kZero, value) : value};
+Expr open_quotient(Graph& graph, Expr value, Expr divisor, Expr if_open) {
+  const Expr is_open =
+      graph.make(Op::And, graph.make(Op::Equal, value, Graph::kZero), graph.make(Op::Equal, divisor, Graph::kZero));
+  return graph.select(is_open, if_open, graph.div(value, divisor));
 }
 
 Expr regularity(Graph& graph, std::span<const Expr> matrix, size_t n) {

@@ -20,9 +20,8 @@ struct LinearSolution : BlockSolution {
 LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns,
                             Openness& switched);
 
-// The same for a dense matrix, given row by row.
-std::vector<Expr> solve_square(Graph& graph, std::span<const Expr> matrix, std::span<const Expr> right,
-                               Openness& switched);
+// `value` over `divisor`, unless both are zero.
+Expr open_quotient(Graph& graph, Expr value, Expr divisor, Expr if_open);
 
 // A measure of a square matrix that falls to zero as it turns singular.
 Expr regularity(Graph& graph, std::span<const Expr> matrix, size_t n);

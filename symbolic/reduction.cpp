@@ -2,6 +2,7 @@
 // mechanism's coordinates, and the solving for each choice of states.
 #include "symbolic/reduction.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 
@@ -27,11 +28,12 @@ struct Reduction::Pipeline {
   Pipeline(const Sources& sources, FlatModel& model, ReductionOptions chosen)
       : context(sources, model), options(std::move(chosen)) {
     for (const Reinit& reinit : model.reinits) context[reinit.state].state_select = StateSelect::Always;
-    system = lower(context);
+    system = lower(context, options.outputs);
     lap("lower");
     report.flat_equations = model.equations.size();
     lift_mechanism();
     report.aliases = eliminate_aliases(context, system, mechanism ? mechanism->pinned() : std::vector<VarId>());
+    offer_as_states(context, system);
     lap("aliases");
     if (mechanism) {
       mechanism->start(system, options.start_time);
@@ -138,11 +140,25 @@ struct Reduction::Pipeline {
       const double value = (*known)(v);
       return std::isnan(value) ? 0 : value;
     };
-    if (mechanism) values = mechanism->resume(values);
+    if (mechanism) values = mechanism->resume(point.time, values);
     StateSpace& space = choose_states(reduce_index(), point.time, values);
     Phase phase{space.program(), space.point_from(point.time, values)};
     if (&space == &old) space.keep_limits(point, phase.start);
     return phase;
+  }
+
+  // The states that move the bases, beyond those that the joints have.
+  void add_freedoms_of_bases(std::vector<std::string>& independent) {
+    const std::vector<VarId> poses = mechanism ? mechanism->base_poses() : std::vector<VarId>();
+    if (poses.empty()) return;
+    const std::vector<std::string> names = context.names(first_space->states());
+    Rows slopes = first_space->slopes_at(first_phase.start, poses);
+    for (size_t i = 0; i < names.size(); ++i) {
+      if (std::ranges::count(independent, names[i]) > 0) std::ranges::fill(slopes[i], 0);
+    }
+    std::vector<size_t> rows = RowSpace(slopes, poses.size()).independent;
+    std::ranges::sort(rows);
+    for (const size_t i : rows) independent.push_back(names[i]);
   }
 
   Context context;
@@ -195,6 +211,7 @@ Origin Reduction::origin_of_relation(const Program& program, size_t relation) co
 Report Reduction::report() const {
   Report report = pipeline_->report;
   pipeline_->first_space->describe(report);
+  pipeline_->add_freedoms_of_bases(report.mechanism.independent);
   return report;
 }
 

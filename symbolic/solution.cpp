@@ -5,6 +5,7 @@
 
 #include "symbolic/dulmage_mendelsohn.h"
 #include "symbolic/gaussian_elimination.h"
+#include "symbolic/mapped.h"
 #include "symbolic/newton.h"
 #include "symbolic/tarjan.h"
 #include "symbolic/tearing.h"
@@ -14,9 +15,7 @@ namespace {
 
 template <class Value>
 std::vector<Value> pick(std::span<const Value> values, std::span<const uint32_t> indices) {
-  std::vector<Value> result;
-  for (const uint32_t i : indices) result.push_back(values[i]);
-  return result;
+  return mapped(indices, [&](uint32_t i) { return values[i]; });
 }
 
 }  // namespace
@@ -102,9 +101,8 @@ void Solution::require(uint32_t wanted) {
       define(block.unknowns, {{substitute(first.right)}}, Method::Assignment);
       continue;
     }
-    std::vector<Expr> residuals;
-    for (const uint32_t row : block.equations) residuals.push_back(residual(graph_, equations_[row]));
-    solve(std::move(residuals), block.unknowns, true);
+    solve(mapped(block.equations, [&](uint32_t row) { return residual(graph_, equations_[row]); }), block.unknowns,
+          true);
   }
   current_ = Matching::kNone;
 }
@@ -199,17 +197,15 @@ bool Solution::solve_parts(std::span<const Expr> residuals, const std::vector<Va
   const Adjacency parts = sort_into_blocks(rows, matching);
   if (parts.size() == 1) return false;
   for (const std::vector<uint32_t>& part : parts) {
-    std::vector<VarId> part_unknowns;
-    for (const uint32_t row : part) part_unknowns.push_back(unknowns[matching.column_of(row)]);
-    solve(pick(residuals, part), part_unknowns, true);
+    solve(pick(residuals, part), mapped(part, [&](uint32_t row) { return unknowns[matching.column_of(row)]; }), true);
   }
   return true;
 }
 
 bool Solution::solve_torn(std::span<const Expr> residuals, const std::vector<VarId>& unknowns,
                           std::span<const Affine> forms, const Adjacency& rows, const Adjacency& solvable) {
-  std::vector<int> merit;
-  for (const VarId v : unknowns) merit.push_back(context_[v].type == Type::Real ? context_[v].start_rank : -1);
+  const auto merit =
+      mapped(unknowns, [&](VarId v) { return context_[v].type == Type::Real ? context_[v].start_rank : -1; });
   const Tearing tearing = tear(rows, solvable, merit);
   if (tearing.inner.empty()) return false;
 
@@ -235,13 +231,16 @@ bool Solution::solve_torn(std::span<const Expr> residuals, const std::vector<Var
 
 void Solution::solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns) {
   if (unknowns.size() == 1 && forms[0].terms.size() == 1) {
-    const std::vector<Expr> matrix{forms[0].terms[0].coefficient};
-    define(unknowns, {solve_square(graph_, matrix, std::array{graph_.neg(forms[0].rest)}, switched_), matrix},
-           Method::Assignment);
+    const Expr coefficient = forms[0].terms[0].coefficient;
+    const Expr right = graph_.neg(forms[0].rest);
+    // A mode may leave the unknown open, as a mixing temperature is without any flow. It then stays as it was.
+    const Expr value = switched_(coefficient)
+                           ? open_quotient(graph_, right, coefficient, context_.guess(unknowns[0], false))
+                           : quotient(graph_, right, coefficient);
+    define(unknowns, {{value}, {coefficient}}, Method::Assignment);
     return;
   }
-  std::vector<Expr> leaves;
-  for (const VarId v : unknowns) leaves.push_back(graph_.variable(v));
+  const auto leaves = mapped(unknowns, [&](VarId v) { return graph_.variable(v); });
   const LinearSolution solution = solve_sparse(graph_, forms, leaves, switched_);
   if (!solution.undetermined.empty()) fail_singular(pick(std::span(unknowns), solution.undetermined));
   define(unknowns, solution, Method::Linear);

@@ -7,6 +7,7 @@
 
 #include "core/print.h"
 #include "symbolic/failure.h"
+#include "symbolic/mapped.h"
 
 namespace assur {
 namespace {
@@ -63,8 +64,7 @@ StateSpace::StateSpace(Context& context, const System& system, const Differentia
 
 void StateSpace::watch_pivots(const Differentiations& differentiations) {
   if (states_.empty() && system_.watches.empty()) return;
-  std::vector<Expr> pivots;
-  for (const Watch& watch : system_.watches) pivots.push_back(solution_(watch.pivot));
+  auto pivots = mapped(system_.watches, [&](const Watch& watch) { return solution_(watch.pivot); });
   for (const Solution::Block& block : solution_.blocks()) {
     const auto is_first_constraint = [&](uint32_t i) {
       return differentiations.is_constraint(i) && differentiations.integral[i] == Matching::kNone;
@@ -72,8 +72,7 @@ void StateSpace::watch_pivots(const Differentiations& differentiations) {
     if (!states_.empty() && std::ranges::any_of(block.equations, is_first_constraint)) append(pivots, block.pivots);
   }
   // A pivot that depends on no state is no better with other states.
-  std::vector<Expr> moving;
-  for (const VarId v : states_) moving.push_back(graph_.variable(v));
+  auto moving = mapped(states_, [&](VarId v) { return graph_.variable(v); });
   if (!system_.watches.empty()) moving.push_back(graph_.time());
   Openness moves(graph_, moving);
   ExprSet seen;
@@ -99,23 +98,27 @@ Expr StateSpace::pace_of(std::span<const VarId> guesses) {
   for (size_t i = 0; i < states_.size(); ++i) rates[graph_.variable(states_[i])] = derivatives_[i];
   Differentiator along_motion(graph_, [&](Expr leaf) { return rates.contains(leaf) ? rates.at(leaf) : Graph::kZero; });
   Expr pace = Graph::kZero;
+  const auto keep_up_with = [&](Expr rate) {
+    const Expr speed = graph_.make(Op::Abs, rate);
+    pace = pace == Graph::kZero ? speed : graph_.make(Op::Max, pace, speed);
+  };
   for (const VarId guess : guesses) {
     if (!context_.is_angle(guess)) continue;
     const VarId angle = context_.subject(guess);
     const VarId rate = context_.derivative(angle);
     const bool has_rate =
         solution_.is_unknown(rate) || (system_.eliminated.contains(angle) && system_.eliminated.contains(rate));
-    const Expr speed = graph_.make(Op::Abs, has_rate ? solution_(rate) : along_motion(solution_(angle)));
-    pace = pace == Graph::kZero ? speed : graph_.make(Op::Max, pace, speed);
+    keep_up_with(has_rate ? solution_(rate) : along_motion(solution_(angle)));
+  }
+  for (const Watch& watch : system_.watches) {
+    if (watch.rate) keep_up_with(graph_.div(solution_(watch.rate), solution_(watch.pivot)));
   }
   return pace;
 }
 
 void StateSpace::build_program() {
-  std::vector<Expr> outputs;
-  std::vector<Expr> checks;
-  for (const VarId v : outputs_) outputs.push_back(solution_(v));
-  for (const Check& check : system_.checks) checks.push_back(solution_(check.holds));
+  auto outputs = mapped(outputs_, [&](VarId v) { return solution_(v); });
+  auto checks = mapped(system_.checks, [&](const Check& check) { return solution_(check.holds); });
   Expr health = Graph::kOne;
   for (const auto& [pivot, limit] : limits_) {
     health = graph_.make(Op::Min, health, graph_.sub(graph_.mul(pivot, graph_.variable(limit)), Graph::kOne));
@@ -131,7 +134,8 @@ void StateSpace::build_program() {
   std::vector<Expr> all = derivatives_;
   for (const auto* part : {&outputs, &events_.delays, &monitor, &update}) append(all, *part);
   std::vector<VarId> guesses;
-  Expr pace = Graph::kZero;
+  Expr pace = pace_of(guesses);
+  all.push_back(pace);
   for (std::vector<VarId> found; (found = guesses_in(all)).size() > guesses.size();) {
     guesses = std::move(found);
     pace = pace_of(guesses);
@@ -150,17 +154,11 @@ void StateSpace::build_program() {
     }
     return range;
   };
-  std::vector<VarId> relations;
-  std::vector<VarId> previous;
-  for (const Relation& relation : system_.relations) relations.push_back(relation.held);
-  for (const VarId v : held_) previous.push_back(context_.previous(v));
-  layout.relations = reserve(relations);
+  layout.relations = reserve(mapped(system_.relations, [](const Relation& relation) { return relation.held; }));
   layout.discrete = reserve(held_);
-  layout.previous = reserve(previous);
+  layout.previous = reserve(mapped(held_, [&](VarId v) { return context_.previous(v); }));
   layout.guesses = reserve(guesses);
-  std::vector<VarId> delayed;
-  for (const Delay& delay : system_.delays) delayed.push_back(delay.output);
-  layout.delayed = reserve(delayed);
+  layout.delayed = reserve(mapped(system_.delays, [](const Delay& delay) { return delay.output; }));
   layout.terminal = reserve({VarId()}).first;
   reserve(system_.parameters);
   for (size_t i = 0; i < states_.size(); ++i) {
@@ -236,6 +234,15 @@ Values StateSpace::values_at(const Point& point) {
   return [this, evaluate = evaluator_at(point)](VarId v) mutable { return evaluate(solution_(v)); };
 }
 
+std::vector<std::vector<double>> StateSpace::slopes_at(const Point& point, std::span<const VarId> variables) {
+  Evaluator evaluate = evaluator_at(point);
+  return mapped(states_, [&](VarId state) {
+    Openness open(graph_, {graph_.variable(state)});
+    Differentiator derivative = open_partial(graph_, open, graph_.variable(state));
+    return mapped(variables, [&](VarId v) { return evaluate(derivative(solution_(v))); });
+  });
+}
+
 void StateSpace::flag_indeterminate(const Point& point) {
   constexpr double kRounding = 1e-7;
   Evaluator evaluate = evaluator_at(point);
@@ -261,8 +268,8 @@ void StateSpace::flag_indeterminate(const Point& point) {
 std::optional<Diagnostic> StateSpace::explain_failure(const Point& point) {
   Evaluator evaluate = evaluator_at(point);
   const Snapshot snapshot{context_, system_, solution_, evaluate, at_time(point)};
-  std::vector<std::pair<Expr, Origin>> suspects;
-  for (const VarId v : states_) suspects.emplace_back(solution_(context_.derivative(v)), context_.origin(v));
+  auto suspects =
+      mapped(states_, [&](VarId v) { return std::pair(solution_(context_.derivative(v)), context_.origin(v)); });
   for (const VarId v : outputs_) suspects.emplace_back(solution_(v), context_.origin(v));
   for (const Watch& watch : system_.watches) suspects.emplace_back(solution_(watch.pivot), watch.origin);
   for (size_t i = 0; i < events_.margins.size(); ++i)

@@ -37,6 +37,8 @@ class StateSpace {
   void flag_indeterminate(const Point& point);
   std::optional<Diagnostic> explain_failure(const Point& point);
   Diagnostic explain_check(const Point& point, size_t check);
+  // For each state, how the variables change with it.
+  std::vector<std::vector<double>> slopes_at(const Point& point, std::span<const VarId> variables);
   void describe(Report& report) const;
   SortedSystem sorted_system() const;
   std::string sorted_equations();

@@ -1,8 +1,10 @@
 #include "symbolic/system.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "symbolic/incidence.h"
+#include "symbolic/mapped.h"
 
 namespace assur {
 namespace {
@@ -66,6 +68,42 @@ class OperatorLowering {
   Store<Expr, Expr> lowered_;
 };
 
+// Removes the assignments of discrete variables that nothing reads, and returns those variables.
+tsl::robin_set<VarId> drop_unread(const Context& context, System& system, std::span<const VarId> outputs) {
+  Graph& graph = context.graph;
+  const auto assigned_by = [&](const Equation& equation) {
+    const VarId v = equation.kind == EquationKind::Assignment ? graph.variable_of(equation.left) : VarId();
+    return v && context.role(v) == Role::Discrete ? v : VarId();
+  };
+  tsl::robin_map<VarId, Equation> idle;
+  for (const Equation& equation : system.equations) {
+    const VarId v = assigned_by(equation);
+    // Two assignments to one variable are a fault, which must stay in sight.
+    if (v && !idle.try_emplace(v, equation).second) return {};
+  }
+  if (idle.empty()) return {};
+
+  System readers = system;
+  std::erase_if(readers.equations, [&](const Equation& equation) { return static_cast<bool>(assigned_by(equation)); });
+  std::vector<Expr> pending = mapped(outputs, [&](VarId v) { return graph.variable(v); });
+  readers.for_each_expression([&](Expr e, const Origin&) { pending.push_back(e); });
+  std::vector<bool> seen(graph.size());
+  while (!pending.empty()) {
+    const Expr e = pending.back();
+    pending.pop_back();
+    if (seen[e.index]) continue;
+    seen[e.index] = true;
+    pending.insert(pending.end(), graph.operands(e).begin(), graph.operands(e).end());
+    if (const auto found = idle.find(graph.variable_of(e)); found != idle.end()) {
+      pending.push_back(found->second.right);
+      idle.erase(found);
+    }
+  }
+  std::erase_if(system.equations, [&](const Equation& equation) { return idle.contains(assigned_by(equation)); });
+  const auto variables = std::views::keys(idle);
+  return {variables.begin(), variables.end()};
+}
+
 bool is_discrete(const Context& context, IncidenceFinder& finder, const Equation& equation) {
   const VarId left = context.graph.variable_of(equation.left);
   if (equation.kind == EquationKind::Assignment) return left && context.role(left) == Role::Discrete;
@@ -96,7 +134,16 @@ Expr System::resolve(Graph& graph, Expr root) const {
   return rewrite(root);
 }
 
-System lower(Context& context) {
+void offer_as_states(Context& context, System& system) {
+  for (size_t i = 0, count = system.unknowns.size(); i < count; ++i) {
+    const VarId v = system.unknowns[i];
+    const StateSelect least = context.integral(v) ? StateSelect::Prefer : StateSelect::Always;
+    if (context[v].state_select >= least && !context.derivative(v))
+      system.unknowns.push_back(context.make_derivative(v));
+  }
+}
+
+System lower(Context& context, std::span<const VarId> outputs) {
   const FlatModel& model = context.model;
   Graph& graph = context.graph;
   System system{.equations = model.equations,
@@ -106,8 +153,10 @@ System lower(Context& context) {
   for (const Reinit& reinit : model.reinits) {
     system.resets.push_back({reinit.state, graph.variable(reinit.state), reinit.fires, reinit.value, reinit.origin});
   }
+  const tsl::robin_set<VarId> unread = drop_unread(context, system, outputs);
   for (VarId v(0); v.index < model.variables.size(); ++v.index) {
     const Variable& variable = model.variables[v];
+    if (unread.contains(v)) continue;
     if (variable.variability == Variability::Constant) system.eliminated[v] = variable.start;
     if (variable.variability == Variability::Parameter) system.parameters.push_back(v);
     if (variable.variability == Variability::Discrete) system.discrete.push_back(v);

@@ -40,6 +40,7 @@ struct Watch {
   Expr pivot;
   Origin origin;
   std::string failure;  // what it means if the pivot has no value
+  Expr rate;            // if given, the run must not step over a zero of the pivot
 };
 
 // A value that the equations leave open, and that is taken as zero.
@@ -103,7 +104,11 @@ struct System {
 
 // Turns der, pre and event-raising relations into variables, `fixed` into initial equations, and sets the discrete
 // equations apart.
-System lower(Context& context);
+// A discrete variable that neither the `outputs` nor anything else needs is left out.
+System lower(Context& context, std::span<const VarId> outputs);
+
+// Gives a derivative to each variable that asks to be a state and has none, so that index reduction can make it one.
+void offer_as_states(Context& context, System& system);
 
 inline Expr residual(Graph& graph, const Equation& equation) { return graph.sub(equation.left, equation.right); }
 

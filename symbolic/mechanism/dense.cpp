@@ -33,6 +33,8 @@ RowSpace::RowSpace(const Rows& matrix, size_t columns) {
   size_t rank = 0;
   while (std::abs(qr.matrixR()(rank, rank)) > kRank) independent.push_back(order[rank++]);
 
+  if (rank > 0) weakest = std::abs(qr.matrixR()(rank - 1, rank - 1));
+
   for (size_t k = rank; k <= matrix.size(); ++k) {
     if (static_cast<size_t>(order[k]) == matrix.size()) continue;
     Eigen::VectorXd weights = qr.matrixR().col(k).head(rank);

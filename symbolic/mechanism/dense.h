@@ -17,6 +17,7 @@ struct RowSpace {
   RowSpace(const Rows& matrix, size_t columns);
 
   std::vector<size_t> independent;  // the best conditioned choice
+  double weakest = 1;               // how far those are from depending on each other
   Rows dependencies;                // for each other row, weights on the rows that sum to zero
   Rows null_space;                  // orthonormal vectors x with A x = 0
 };

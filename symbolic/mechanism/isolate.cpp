@@ -299,6 +299,28 @@ std::optional<Isolation> Rules::isolate(const Cycle& cycle, size_t position) con
   return solver.best;
 }
 
+bool Rules::follow(uint32_t known, Isolation& isolation) const {
+  constexpr uint32_t kFirstVariant = 1000;
+  const Arc& leader = arcs.arcs[known];
+  if (leader.kind != JointKind::Revolute) return false;
+  for (const uint32_t opposite : {0, 1}) {
+    const Sym sine = opposite != 0 ? -leader.sine : leader.sine;
+    const Sym along = isolation.cosine * leader.cosine + isolation.sine * sine;
+    const Sym across = isolation.sine * leader.cosine - isolation.cosine * sine;
+    const Sym c = tidied(Sym(samples(along)));
+    const Sym s = tidied(Sym(samples(across)));
+    if (!samples.vanishes(along - c, 1) || !samples.vanishes(across - s, 1)) continue;
+    isolation = {.arc = isolation.arc,
+                 .cosine = c * leader.cosine - s * sine,
+                 .sine = s * leader.cosine + c * sine,
+                 .rule = "the parallel link",
+                 .variant = kFirstVariant + 2 * known + opposite,
+                 .quality = 1};
+    return true;
+  }
+  return false;
+}
+
 std::optional<Arc> Rules::find_turn(const Cycle& cycle, std::string& references, std::vector<Sym>& pivots) const {
   if (std::ranges::any_of(cycle, [&](Pass pass) { return arcs.arcs[pass.arc].kind > JointKind::Ball; }))
     return std::nullopt;

@@ -39,6 +39,8 @@ struct Rules {
 
   // The best rule for the arc at this position of the cycle.
   std::optional<Isolation> isolate(const Cycle& cycle, size_t position) const;
+  // If an isolated angle always differs from the known arc's, or from its opposite, by a constant: puts it that way.
+  bool follow(uint32_t known, Isolation& isolation) const;
   // If the cycle is two runs that each keep a point, the turn about the line through both. `references` says which
   // axes its frames are built from, and `pivots` vanish where those lie along the line.
   std::optional<Arc> find_turn(const Cycle& cycle, std::string& references, std::vector<Sym>& pivots) const;

@@ -1,5 +1,7 @@
 #include "symbolic/mechanism/mechanism.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "symbolic/affine.h"
@@ -29,6 +31,17 @@ std::vector<VarId> Mechanism::pinned() const {
   for (const Joint& joint : linkage_.joints) add(std::array{joint.coordinate});
   for (const Body& body : linkage_.bodies) add(body.slack);
   for (const QuaternionRoot& root : linkage_.roots) add(root.quaternion);
+  return result;
+}
+
+std::vector<VarId> Mechanism::base_poses() const {
+  std::vector<VarId> result;
+  for (const Body& body : linkage_.bodies) {
+    if (body.base == kNoIndex) continue;
+    const FrameVariables& frame = linkage_.frames[body.base].variables;
+    result.insert(result.end(), frame.position.begin(), frame.position.end());
+    result.insert(result.end(), frame.axes.begin(), frame.axes.end());
+  }
   return result;
 }
 
@@ -164,6 +177,7 @@ Mechanism::Peculiarities Mechanism::study_motion() {
                       " would start in a singular position, from which the motion can go more than one way: give other "
                       "start values");
   }
+  usual_regularity_ = here.regularity();
   Peculiarities found{{}, here.self_stresses()};
   for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
     found.planar.push_back(
@@ -270,7 +284,7 @@ void Mechanism::plan_start() {
   }
 }
 
-Values Mechanism::resume(const Values& values) {
+Values Mechanism::resume(double time, const Values& values) {
   Graph& graph = context_.graph;
   Evaluator evaluate(graph, [&](Expr e) { return values(graph.variable_of(e)); });
   const auto number = [&](const Sym& s) { return evaluate(s.in(graph)); };
@@ -282,8 +296,18 @@ Values Mechanism::resume(const Values& values) {
     if (const VarId q = linkage_.joints[j].coordinate) posture_.coordinates[j] = values(q);
     tree_->measure(posture_, j);
   }
+  const Mobility here(*tree_, posture_);
+  usual_regularity_ = std::max(usual_regularity_, here.regularity());
+  if (here.regularity() < 1e-4 * usual_regularity_ || here.self_stresses().size() > peculiar_.self_stresses.size()) {
+    context_.fail(linkage_.joints[tree_->cuts[0]].origin,
+                  fmt::format("at time {:.6g}, two assemblies of {} meet, and the motion can go on in either: change a "
+                              "length, or add a link that decides",
+                              time, loop_in_words(tree_->cuts)));
+  }
   const Plan before = plan_;
   plan(values);
+  plan_.is_wary = here.regularity() < 0.4 * usual_regularity_;
+  if (plan_.is_wary) plan_.key += "wary";
   return [own = own_values(before, values), values](VarId v) { return own.contains(v) ? own.at(v) : values(v); };
 }
 

@@ -20,8 +20,10 @@ class Mechanism {
   // The same after settings have changed. It fails if the loops are no longer redundant or planar as they were.
   bool restart();
   // Plans anew, at the point of a run that `values` describes. Returns them, with the new plan's own variables.
-  Values resume(const Values& values);
+  Values resume(double time, const Values& values);
 
+  // The poses of the bases that their own equations move.
+  std::vector<VarId> base_poses() const;
   const std::string& key() const { return plan_.key; }
   void write(System& system, Differentiator& time_derivative);
   void describe(Report& report) const;
@@ -55,6 +57,7 @@ class Mechanism {
   std::optional<StartValues> start_;
   std::vector<std::pair<VarId, Expr>> given_starts_;  // of the coordinates, before assembly
   Posture posture_;
+  double usual_regularity_ = 0;
   Peculiarities peculiar_;
   Plan plan_;
 };

@@ -18,6 +18,7 @@ Wrench<double> gauge(JointKind kind, const Placement& frame, double size) {
 Mobility::Mobility(const SpanningTree& tree, const Posture& posture)
     : tree_(tree), posture_(posture), loops_(tree, tree.cuts, std::vector<bool>(tree.geometry.size())) {
   RowSpace space(loops_.jacobian(posture), loops_.columns.count);
+  regularity_ = space.weakest;
   motions_ = std::move(space.null_space);
   self_stresses_ = std::move(space.dependencies);
 }

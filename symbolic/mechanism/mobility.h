@@ -11,6 +11,8 @@ class Mobility {
   Mobility(const SpanningTree& tree, const Posture& posture);
 
   size_t freedom() const { return motions_.size(); }
+  // It falls to zero where two assemblies meet, but not at a dead centre.
+  double regularity() const { return regularity_; }
   // For each redundant condition, a state of self-stress: weights on the closure conditions of the cut joints.
   const Rows& self_stresses() const { return self_stresses_; }
 
@@ -30,6 +32,7 @@ class Mobility {
   LoopEquations loops_;
   Rows motions_;  // orthonormal
   Rows self_stresses_;
+  double regularity_;
 };
 
 // What measures the coordinate of a Revolute or Prismatic joint with this frame.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "symbolic/mapped.h"
 #include "symbolic/mechanism/isolate.h"
 #include "symbolic/newton.h"
 
@@ -210,6 +211,7 @@ class Planner {
       unsolvable_.insert(std::move(members));
       return false;
     }
+    if (best->harmonic && iteration_.torn.empty()) follow_parallel_link(cycle, *best);
     const size_t loop = loop_of(cycle);
     const Arc& arc = arcs()[best->arc];
     plan_.loops[loop].steps.push_back(
@@ -223,6 +225,16 @@ class Planner {
     close_arcs();
     recent_ = cycle;
     return true;
+  }
+
+  // In a parallelogram the root is another joint's angle, which also holds where the two assemblies meet.
+  void follow_parallel_link(const Cycle& cycle, Isolation& isolation) {
+    for (size_t i = 0; i < cycle.size(); ++i) {
+      for (const Pass known :
+           graph().path(graph().far(cycle[i]).body, graph().near(cycle[(i + 1) % cycle.size()]).body)) {
+        if (rules().follow(known.arc, isolation)) return;
+      }
+    }
   }
 
   bool add_turn(const Cycle& cycle) {
@@ -469,9 +481,7 @@ class Planner {
     std::vector<size_t> rows = RowSpace(jacobian, n).independent;
     if (rows.size() < n) return false;
     std::ranges::sort(rows);
-    std::vector<Expr> kept;
-    for (const size_t i : rows) kept.push_back(iteration_.conditions[i]);
-    iteration_.conditions = std::move(kept);
+    iteration_.conditions = mapped(rows, [&](size_t i) { return iteration_.conditions[i]; });
     plan_.key += fmt::format("r{} ", fmt::join(rows, ","));
     return true;
   }

@@ -28,8 +28,9 @@ struct Plan {
   std::vector<uint32_t> independent;  // arcs
   std::vector<Watch> watches;
   std::vector<LoopReport> loops;
-  size_t iterated = 0;  // coordinates
-  std::string key;      // equal for plans that give the same equations
+  size_t iterated = 0;   // coordinates
+  bool is_wary = false;  // near a posture where two assemblies meet
+  std::string key;       // equal for plans that give the same equations
 };
 
 struct PlanRequest {

@@ -62,6 +62,9 @@ class EquationWriter {
       system_.equations.push_back(equation);
     }
     system_.watches = plan_.watches;
+    for (Watch& watch : system_.watches) {
+      if (plan_.is_wary) watch.rate = kinematics_.rate({graph_, watch.pivot}).in(graph_);
+    }
     for (const Expr e : reachable(graph_, roots_)) {
       for (VarId v = graph_.variable_of(e); v && context_.role(v) == Role::Continuous; v = context_.integral(v)) {
         if (present_.insert(v).second) system_.unknowns.push_back(v);
