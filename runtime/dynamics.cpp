@@ -2,6 +2,7 @@
 #include "runtime/dynamics.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace assur {
 namespace {
@@ -19,6 +20,7 @@ Dynamics::Dynamics(Kernels& kernels, const Point& run, TimeSpan span, double tol
       statistics_(statistics),
       nominal_(kernels.layout().nominal),
       memory_(run.memory),
+      first_guesses_(kernels.layout().guesses.count),
       failure_(run) {
   for (double& nominal : nominal_) nominal = std::isnormal(nominal) ? std::abs(nominal) : 1;
 }
@@ -27,8 +29,18 @@ void Dynamics::take_memory() { std::ranges::copy(run_.memory, memory_.begin()); 
 
 void Dynamics::begin_step() {
   take_guesses();
+  std::ranges::copy(slice(memory_, kernels_.layout().guesses), first_guesses_.begin());
   latest_time_ = -kNever;
   failed_ = false;
+}
+
+void Dynamics::pass_on_jumps(std::span<double> memory) const {
+  for (size_t i = 0; i < first_guesses_.size(); ++i) {
+    const size_t place = kernels_.layout().guesses.first + i;
+    const double own_change = std::abs(memory_[place] - first_guesses_[i]);
+    if (own_change > 100 * std::abs(memory[place] - first_guesses_[i]) && own_change > 0.1 * std::abs(memory[place]))
+      memory[place] = memory_[place];
+  }
 }
 
 void Dynamics::tangent(double time, const double* states, const double* seeds, double* results) {

@@ -30,6 +30,10 @@ class Dynamics {
   // Takes the run's guesses and forgets failures, before a step.
   void begin_step();
 
+  // After a step that stands: hands the run each guess that has jumped to another root. The step may end just short of
+  // where the old root vanishes, and the run would then slide along that edge for ever.
+  void pass_on_jumps(std::span<double> memory) const;
+
   // These two return whether their results are finite.
   bool derivative(double time, const double* states, double* rates) {
     return evaluate(kernels_.model().derivative, time, states, nullptr, rates);
@@ -67,6 +71,7 @@ class Dynamics {
   Statistics& statistics_;
   std::vector<double> nominal_;
   std::vector<double> memory_;
+  std::vector<double> first_guesses_;  // of this step
   CompiledKernel residual_;
   CompiledKernel tangent_;
   double latest_time_ = -kNever;

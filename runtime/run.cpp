@@ -192,6 +192,7 @@ class Driver {
     }
     if (++statistics_.steps % kStepWindow == 0) require_headway();
     walk_through(*phase.stepper, limit);
+    if (!phase.needs_restart && time() == phase.stepper->time()) phase.dynamics.pass_on_jumps(phase.point.memory);
     if (statistics_.rhs_evaluations >= kEvaluationsOfLongRun && !std::exchange(is_long_, true) &&
         simulation_.long_run) {
       simulation_.long_run();

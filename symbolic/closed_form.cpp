@@ -46,7 +46,7 @@ class ClosedFormSolver {
       for (const Expr leaf : leaves()) matrix.push_back(form.coefficient_of(leaf));
     }
     if (matrix.size() == 4 && g_.mul(matrix[0], matrix[3]) == g_.mul(matrix[1], matrix[2])) return std::nullopt;
-    return BlockSolution{solve_linear(g_, matrix, values_), pivots_};
+    return BlockSolution{solve_linear(g_, matrix, values_), pivots_, held_slopes_};
   }
 
  private:
@@ -131,9 +131,10 @@ class ClosedFormSolver {
     const Expr slope = g_.sub(g_.mul(b, g_.make(Op::Cos, guess)), g_.mul(a, g_.make(Op::Sin, guess)));
     // Roots that are half a turn apart never meet, and the guess tells them apart even where a and b change sign
     // together, as they do when Euler angles pass their singularity.
-    const Expr branch =
-        g_.is_constant(rest) && std::abs(g_.value(rest)) < 1e-14 ? sign_of(slope) : branch_at_guess(slope);
-    const HarmonicRoot root = solve_harmonic(g_, a, b, g_.neg(rest), branch);
+    const bool opposite = g_.is_constant(rest) && std::abs(g_.value(rest)) < 1e-14;
+    const HarmonicRoot root =
+        solve_harmonic(g_, a, b, g_.neg(rest), opposite ? sign_of(slope) : branch_at_guess(slope));
+    if (!opposite) held_slopes_.push_back(root.slope);
     set_angle(which, root.sine, root.cosine);
     pivots_.push_back(root.slope);
     return true;
@@ -169,6 +170,7 @@ class ClosedFormSolver {
     const QuadraticRoot root = solve_quadratic(g_, g_.mul(g_.constant(0.5), twice_a), b, at_zero(residual), branch);
     solved_.set(unknown, root.value);
     values_[which] = root.value;
+    held_slopes_.push_back(root.slope);
     pivots_.push_back(root.slope);
     return true;
   }
@@ -217,6 +219,7 @@ class ClosedFormSolver {
   std::vector<Coordinate> coordinates_;
   std::vector<Expr> values_;
   std::vector<Expr> pivots_;
+  std::vector<Expr> held_slopes_;
 };
 
 }  // namespace

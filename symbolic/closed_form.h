@@ -26,7 +26,8 @@ QuadraticRoot solve_quadratic(Graph& graph, Expr a, Expr b, Expr c, Expr branch)
 
 struct BlockSolution {
   std::vector<Expr> values;
-  std::vector<Expr> pivots;  // the block is singular where one vanishes
+  std::vector<Expr> pivots;       // the block is singular where one vanishes
+  std::vector<Expr> held_slopes;  // those pivots whose sign a branch holds, so that they pass a zero unseen
 };
 
 // Takes one equation, or two in which a unit vector is turned and scaled. The root is the one nearest the guesses.

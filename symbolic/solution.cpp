@@ -143,6 +143,7 @@ void Solution::define(std::span<const VarId> unknowns, const BlockSolution& solu
   Block& block = blocks_[current_];
   block.method = std::max(block.method, method);
   block.pivots.insert(block.pivots.end(), solution.pivots.begin(), solution.pivots.end());
+  block.held_slopes.insert(block.held_slopes.end(), solution.held_slopes.begin(), solution.held_slopes.end());
   if (method >= Method::ClosedForm) block.torn.insert(block.torn.end(), unknowns.begin(), unknowns.end());
 }
 

@@ -43,6 +43,7 @@ class Solution {
     Method method = Method::Unsolved;  // the hardest that a part of it needed
     std::vector<VarId> torn;
     std::vector<Expr> pivots;
+    std::vector<Expr> held_slopes;
   };
 
   // `system` says what has been eliminated, and must outlive this.

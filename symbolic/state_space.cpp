@@ -69,7 +69,9 @@ void StateSpace::watch_pivots(const Differentiations& differentiations) {
     const auto is_first_constraint = [&](uint32_t i) {
       return differentiations.is_constraint(i) && differentiations.integral[i] == Matching::kNone;
     };
-    if (!states_.empty() && std::ranges::any_of(block.equations, is_first_constraint)) append(pivots, block.pivots);
+    if (states_.empty() || std::ranges::none_of(block.equations, is_first_constraint)) continue;
+    append(pivots, block.pivots);
+    append(held_slopes_, block.held_slopes);
   }
   // A pivot that depends on no state is no better with other states.
   auto moving = mapped(states_, [&](VarId v) { return graph_.variable(v); });
@@ -110,6 +112,7 @@ Expr StateSpace::pace_of(std::span<const VarId> guesses) {
         solution_.is_unknown(rate) || (system_.eliminated.contains(angle) && system_.eliminated.contains(rate));
     keep_up_with(has_rate ? solution_(rate) : along_motion(solution_(angle)));
   }
+  for (const Expr slope : held_slopes_) keep_up_with(graph_.div(along_motion(slope), slope));
   for (const Watch& watch : system_.watches) {
     if (watch.rate) keep_up_with(graph_.div(solution_(watch.rate), solution_(watch.pivot)));
   }
@@ -224,8 +227,11 @@ void StateSpace::keep_limits(const Point& before, Point& after) {
 Evaluator StateSpace::evaluator_at(const Point& point) const {
   return {graph_, [this, &point](Expr e) {
             if (graph_.op(e) == Op::Time) return point.time;
-            const auto found = place_.find(graph_.variable_of(e));
-            if (found == place_.end()) return graph_.op(e) == Op::Terminal ? 0 : std::nan("");
+            const VarId v = graph_.variable_of(e);
+            const auto found = place_.find(v);
+            // Nothing counts the turns of an angle whose guess is not kept, so any will do.
+            if (found == place_.end())
+              return !v || (context_.role(v) == Role::Guess && context_.is_angle(v)) ? 0 : std::nan("");
             return (graph_.op(found->second) == Op::State ? point.states : point.memory)[graph_.payload(found->second)];
           }};
 }

@@ -62,6 +62,7 @@ class StateSpace {
   std::vector<Expr> derivatives_;
   EventExpressions events_;
   std::vector<std::pair<Expr, VarId>> limits_;  // each watched pivot, and the reciprocal of its least value
+  std::vector<Expr> held_slopes_;
   std::vector<VarId> memory_;
   tsl::robin_map<VarId, Expr> place_;  // the State or Memory leaf of each known variable
   std::shared_ptr<Program> program_;

@@ -7,6 +7,7 @@
 #include "symbolic/affine.h"
 #include "symbolic/dulmage_mendelsohn.h"
 #include "symbolic/incidence.h"
+#include "symbolic/mapped.h"
 #include "symbolic/mechanism/virtual_work.h"
 
 namespace assur {
@@ -221,7 +222,7 @@ std::vector<uint32_t> Mechanism::choose_inputs(Mobility& mobility, uint32_t favo
 }
 
 // If loops iterate, other joints are tried as the independent ones, as far as the model leaves the choice.
-void Mechanism::plan(const Values& parameters) {
+void Mechanism::plan(const Values& parameters, bool closed_forms) {
   constexpr size_t kMostAlternatives = 12;
   const Mobility free(*tree_, posture_);
   std::vector<std::vector<uint32_t>> tried;
@@ -231,14 +232,14 @@ void Mechanism::plan(const Values& parameters) {
     std::ranges::sort(inputs);
     if (std::ranges::count(tried, inputs) > 0) return;
     Plan plan = make_plan(context_, variables_,
-                          {*tree_, posture_, mobility, inputs, peculiar_.planar, parameters, closed_forms_});
+                          {*tree_, posture_, mobility, inputs, peculiar_.planar, parameters, closed_forms});
     if (tried.empty() || plan.iterated == 0) plan_ = std::move(plan);
     tried.push_back(std::move(inputs));
   };
   attempt(kNoIndex);
   const bool is_free = std::ranges::any_of(tried[0], [&](uint32_t j) { return claims_[j] < Claim::Always; });
   for (uint32_t j = 0;
-       is_free && closed_forms_ && plan_.iterated > 0 && j < claims_.size() && tried.size() <= kMostAlternatives; ++j) {
+       is_free && closed_forms && plan_.iterated > 0 && j < claims_.size() && tried.size() <= kMostAlternatives; ++j) {
     if (tree_->in_loop[j] && linkage_.joints[j].coordinate) attempt(j);
   }
 }
@@ -271,7 +272,7 @@ bool Mechanism::restart() {
 
 void Mechanism::plan_start() {
   start_->forget();
-  plan(std::ref(*start_));
+  plan(std::ref(*start_), closed_forms_);
   for (const uint32_t index : plan_.order) {
     const Arc& arc = plan_.graph.arcs[index];
     context_[arc.coordinate].start = context_.graph.constant(arc.present);
@@ -305,7 +306,8 @@ Values Mechanism::resume(double time, const Values& values) {
                               time, loop_in_words(tree_->cuts)));
   }
   const Plan before = plan_;
-  plan(values);
+  // Where a parallelogram lies flat, no iteration can tell its assemblies apart.
+  plan(values, closed_forms_ || here.regularity() < 0.01 * usual_regularity_);
   plan_.is_wary = here.regularity() < 0.4 * usual_regularity_;
   if (plan_.is_wary) plan_.key += "wary";
   return [own = own_values(before, values), values](VarId v) { return own.contains(v) ? own.at(v) : values(v); };
@@ -368,7 +370,7 @@ void Mechanism::write(System& system, Differentiator& time_derivative) {
 void Mechanism::describe(Report& report) const {
   constexpr std::array kKinds = {"revolute", "prismatic", "ball", "free", "point on a line", "rod", "rigid"};
   MechanismReport& mechanism = report.mechanism;
-  for (const Body& body : linkage_.bodies) mechanism.bodies.push_back(body.name);
+  mechanism.bodies = mapped(linkage_.bodies, [](const Body& body) { return body.name; });
   for (uint32_t j = 0; j < linkage_.joints.size(); ++j) {
     const Joint& joint = linkage_.joints[j];
     mechanism.joints.push_back({joint.name, kKinds[peculiar_.planar[j] ? 0 : static_cast<size_t>(joint.kind)],

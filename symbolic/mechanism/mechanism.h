@@ -43,7 +43,7 @@ class Mechanism {
   Peculiarities study_motion();
   void plan_start();
   std::vector<uint32_t> choose_inputs(Mobility& mobility, uint32_t favourite) const;
-  void plan(const Values& parameters);
+  void plan(const Values& parameters, bool closed_forms);
   tsl::robin_map<VarId, double> own_values(const Plan& before, const Values& values);
   std::vector<Expr> body_velocities(const Plan& plan);
   std::string loop_in_words(std::span<const uint32_t> cuts) const;
