@@ -20,13 +20,13 @@ constexpr auto kSigns = std::to_array<Spelling>({
     {"kph", "km/h"}, {"RPM", "rpm"}});
 // clang-format on
 
-struct Measure {
+struct Gauge {
   frontend::Unit unit;
   double zero = 0;  // in SI
 };
 
 // `other` is the unit on the other side, which settles two spellings.
-std::optional<Measure> measure_of(std::string_view written, std::string_view other) {
+std::optional<Gauge> gauge_of(std::string_view written, std::string_view other) {
   std::string text(written);
   for (const auto& [sign, plain] : kSigns) {
     for (size_t at = 0; (at = text.find(sign, at)) != std::string::npos; at += plain.size()) {
@@ -34,7 +34,7 @@ std::optional<Measure> measure_of(std::string_view written, std::string_view oth
     }
   }
   const auto scaled = [](std::string_view unit, double scale, double zero = 0) {
-    return Measure{*frontend::parse_unit(unit) * frontend::Unit{.scale = scale}, zero};
+    return Gauge{*frontend::parse_unit(unit) * frontend::Unit{.scale = scale}, zero};
   };
   if (text == "%") return scaled("1", 0.01);
   if (text == "in") return scaled("m", 0.0254);
@@ -44,18 +44,18 @@ std::optional<Measure> measure_of(std::string_view written, std::string_view oth
   if (text == "1/min" && other == "rad/s") return scaled("rpm", 1);
   if (text == "Hz" && other == "rad/s") return scaled("rev/s", 1);
   const std::optional<frontend::Unit> unit = frontend::parse_unit(text);
-  return unit ? std::optional(Measure{*unit}) : std::nullopt;
+  return unit ? std::optional(Gauge{*unit}) : std::nullopt;
 }
 
 }  // namespace
 
-bool is_unit(std::string_view text) { return measure_of(text, "").has_value(); }
+bool is_unit(std::string_view text) { return gauge_of(text, "").has_value(); }
 
 std::optional<Conversion> conversion_between(std::string_view from, std::string_view to) {
   if (from == to) return Conversion();
-  const std::optional<Measure> source = measure_of(from, to);
+  const std::optional<Gauge> source = gauge_of(from, to);
   if (!source) return std::nullopt;
-  const std::optional<Measure> target = to.empty() ? Measure{{source->unit.powers}} : measure_of(to, from);
+  const std::optional<Gauge> target = to.empty() ? Gauge{{source->unit.powers}} : gauge_of(to, from);
   if (!target || source->unit.powers != target->unit.powers) return std::nullopt;
   return Conversion{source->unit.scale / target->unit.scale, (source->zero - target->zero) / target->unit.scale};
 }

@@ -13,6 +13,7 @@ using Colour = std::array<double, 3>;
 
 constexpr size_t kGroundTrack = 0;
 constexpr Colour kGroundColour{150, 158, 170};
+constexpr Colour kPistonColour{168, 177, 190};
 constexpr Colour kSteel{205, 210, 218};
 constexpr Colour kJointColour{58, 64, 76};
 constexpr Colour kSpringColour{214, 69, 65};
@@ -48,12 +49,15 @@ class Draughtsman {
   }
 
   Scene draw() {
+    bool complete = true;
     for (const Component& component : components_) {
       if (component.has("enableAnimation") && norm(component.vector("n")) > 0) scene_.up = -component.vector("n");
-      if (!component.shape_type.empty() && component.has("R.T[1,1]")) draw_declared(component);
+      if (component.shape_type.empty() || !component.has("R.T[1,1]")) continue;
+      if (is_drawable(component)) draw_declared(component);
+      complete &= is_drawable(component);
     }
     const auto moves = [](const Shape& shape) { return shape.place.track != kGroundTrack; };
-    if (std::ranges::none_of(scene_.shapes, moves)) draw_by_motion();
+    if (!complete || std::ranges::none_of(scene_.shapes, moves)) draw_by_motion(complete && may_hide());
     return std::move(scene_);
   }
 
@@ -116,9 +120,16 @@ class Draughtsman {
 
   // Declared shapes
 
+  // Any other type names a CAD file.
+  static bool is_drawable(const Component& component) {
+    constexpr std::array kTypes{"",     "box",  "sphere", "cylinder",  "pipecylinder",
+                                "cone", "pipe", "beam",   "gearwheel", "spring"};
+    return std::ranges::count(kTypes, component.shape_type) > 0;
+  }
+
   static bool has_solid(const Component& component) {
-    return !component.frames.empty() && component.has("lengthDirection[1]") && component.value("length") > 0 &&
-           component.value("width") + component.value("diameter") > 0;
+    return is_drawable(component) && !component.frames.empty() && component.has("lengthDirection[1]") &&
+           component.value("length") > 0 && component.value("width") + component.value("diameter") > 0;
   }
 
   Placement frame_of_shape(const Component& component, size_t instant) const {
@@ -170,14 +181,16 @@ class Draughtsman {
 
   // Shapes by default
 
-  void draw_by_motion() {
-    // A model that turns all animation off, for speed, is drawn whole.
-    bool may_hide = false;
-    for (const Component& component : components_)
-      may_hide |= component.value("animation") != 0 && component.frames.size() > 1;
-    for (const Component& component : components_)
-      may_hide &= !component.has("enableAnimation") || component.value("enableAnimation") != 0;
+  // A model that turns all animation off, for speed, is drawn whole.
+  bool may_hide() const {
+    const auto is_shown = [](const Component& part) { return part.value("animation") != 0 && part.frames.size() > 1; };
+    const auto turns_off = [](const Component& world) {
+      return world.has("enableAnimation") && world.value("enableAnimation") == 0;
+    };
+    return std::ranges::any_of(components_, is_shown) && std::ranges::none_of(components_, turns_off);
+  }
 
+  void draw_by_motion(bool may_hide) {
     std::vector<bool> composite(components_.size());
     for (size_t i = components_.size(); i-- > 1;) {
       if (composite[i] || !components_[i].frames.empty()) composite[components_[i].parent] = true;
@@ -203,7 +216,7 @@ class Draughtsman {
     for (const Guide& guide : guides_) draw_guide(guide);
   }
 
-  // From the median length of the moving links.
+  // To suit both the mechanism's size and its moving links.
   void choose_thickness(const std::vector<bool>& composite) {
     std::vector<double> lengths;
     for (size_t i = 0; i < components_.size(); ++i) {
@@ -214,7 +227,8 @@ class Draughtsman {
       if (length > tolerance()) lengths.push_back(length);
     }
     std::ranges::sort(lengths);
-    thickness_ = 0.085 * (lengths.empty() ? size_ : lengths[lengths.size() * 2 / 3]);
+    const double typical = lengths.empty() ? size_ : lengths[lengths.size() * 2 / 3];
+    thickness_ = std::clamp(0.025 * size_, 0.04 * typical, 0.1 * typical);
   }
 
   void draw_link(const Component& component, const Place& a, const Place& b) {
@@ -303,18 +317,19 @@ class Draughtsman {
   void draw_guide(const Guide& guide) {
     const Vec along = normalised(guide.to - guide.from);
     const Placement to_guide = guide.start * guide.b.pose.inverse();
-    for (const Shape& shape : scene_.shapes) {
+    for (Shape& shape : scene_.shapes) {
       const Placement pose = to_guide * shape.place.pose;
       const bool is_piston = shape.place.track == guide.b.track && (shape.type == "cylinder" || shape.type == "pipe") &&
                              shape.opacity == 1 && shape.size[1][0] > 3 * thickness_ &&
                              norm(cross(pose.axes[0], along)) < 1e-6;
       if (!is_piston) continue;
+      if (shape.type == "cylinder" && !outlined_.contains(guide.b.track)) shape.colour = kPistonColour;
       const Vec reach = shape.size[0][0] / 2 * along;
       const Vec offset = pose.point_out({shape.size[0][0] / 2, 0, 0}) - guide.start.origin;
       Shape& sleeve = add_fixed(*guide.component, "pipe", guide.a, guide.from + offset - reach,
                                 guide.to + offset + reach, 1.05 * shape.size[1][0], kGroundColour);
       sleeve.extra = 0.97;
-      sleeve.opacity = 0.2;
+      sleeve.opacity = 0.16;
       return;
     }
     const Vec margin = 1.5 * thickness_ * along;

@@ -73,7 +73,9 @@ void add_linear_form(Page& page, const Linearization& linear) {
         const double degrees = std::arg(response) * 180 / std::numbers::pi;
         gain.values.push_back(20 * std::log10(std::abs(response)));
         phase.values.push_back(degrees + 360 * std::round((near - degrees) / 360));
-        if (std::isfinite(degrees)) near = phase.values.back() - 1;
+        // Without damping it turns by exactly half: back at a peak, and forward at a notch.
+        const bool falling = gain.values.size() > 1 && gain.values.back() < gain.values.end()[-2];
+        if (std::isfinite(degrees)) near = phase.values.back() + (falling ? 1 : -1);
       }
       curves.signals.insert(curves.signals.end(), {std::move(gain), std::move(phase)});
     }

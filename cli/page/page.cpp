@@ -150,16 +150,11 @@ Page page_of(const ReducedModel& model) {
   Page page{
       .title = model.flat().name, .structure = model.reduction().report(), .sorted = model.reduction().sorted_system()};
   for (const Variable& variable : model.output_variables()) {
-    page.signals.push_back({variable.name, variable.description, variable.unit, variable.display_unit,
-                            variable.variability > Variability::Parameter});
-  }
-  // A model's outputs say what its author wants seen.
-  if (model.options().variables.empty()) {
-    const std::vector<Variable> variables = model.output_variables();
-    const auto is_output = [](const Variable& v) {
-      return v.causality == Causality::Output && v.owner == InstanceId(0);
-    };
-    for (size_t i = 0; i < variables.size(); ++i) page.signals[i].prominent = is_output(variables[i]);
+    // Without --vars, a model's outputs say what its author wants seen.
+    const bool prominent = model.options().variables.empty()
+                               ? variable.causality == Causality::Output && variable.owner == InstanceId(0)
+                               : variable.variability > Variability::Parameter;
+    page.signals.push_back({variable.name, variable.description, variable.unit, variable.display_unit, prominent});
   }
   return page;
 }

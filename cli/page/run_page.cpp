@@ -12,14 +12,11 @@ constexpr size_t kMostToBrowse = 400;
 // What the model differentiates is the motion itself, which costs next to nothing to put out.
 void add_differentiated(const FlatModel& model, std::vector<VarId>& outputs) {
   const tsl::robin_set<VarId> present(outputs.begin(), outputs.end());
-  tsl::robin_set<VarId> in_frames;
-  for (const OverconstrainedConnector& frame : model.connectors)
-    in_frames.insert(frame.potentials.begin(), frame.potentials.end());
   for (size_t i = 0; i < model.variables.size() && outputs.size() < kMostToBrowse; ++i) {
     const Expr leaf = model.graph.find_leaf(Op::Variable, i);
     const Variable& variable = model.variables[VarId(i)];
     if (!leaf || !model.graph.find(Op::Der, leaf) || variable.is_protected || variable.generated) continue;
-    if (!present.contains(VarId(i)) && !in_frames.contains(VarId(i))) outputs.emplace_back(i);
+    if (!present.contains(VarId(i))) outputs.emplace_back(i);
   }
 }
 

@@ -26,32 +26,36 @@ CompiledDesigns::CompiledDesigns(Sources& sources, const Options& options, const
   const auto design_at = [](Range within, double share) {
     return within.first + static_cast<size_t>(share * static_cast<double>(within.count - 1));
   };
-  tsl::robin_set<size_t> tried;
+  std::vector<size_t> candidates;
   for (const Range within : {range.count > 0 ? range : Range{0, 1}, Range{0, designs.size()}}) {
     for (const double share : kShares) {
-      const size_t design = design_at(within, share);
-      if (variants_.empty() && tried.insert(design).second) compile_first(designs[design]);
+      if (std::ranges::count(candidates, design_at(within, share)) == 0) candidates.push_back(design_at(within, share));
     }
   }
-  if (variants_.empty() && !compile_first({})) {
-    const ReducedModel for_its_error(sources, options_for(designs[0], {}));
+  const size_t count = designs.names().size();
+  bool found = std::ranges::any_of(candidates, [&](size_t design) { return compile_with_slots(designs[design]); });
+  if (!found) {
+    slotted_.assign(count, false);
+    found = std::ranges::any_of(candidates, [&](size_t design) { return add_variant(designs[design]) != nullptr; });
   }
-  if (variants_.empty()) throw std::logic_error("a design compiles only the second time");
+  if (!found) {
+    // The model's own values stand in. As slots, the names are checked all the same.
+    slotted_.assign(count, true);
+    if (add_variant({}) == nullptr) {
+      const ReducedModel for_its_error(sources, options_for(designs[0], {}));
+      throw std::logic_error("a design compiles only the second time");
+    }
+  }
   sources = first().sources;
 }
 
-// Without a design, the model's own values stand in. They prove nothing about the names unless all are slots.
-bool CompiledDesigns::compile_first(std::vector<std::string> design) {
+bool CompiledDesigns::compile_with_slots(const std::vector<std::string>& design) {
   slotted_.clear();
-  for (size_t i = 0; i < designs_.names().size(); ++i) slotted_.push_back(design.empty() || designs_.is_numeric(i));
+  for (size_t i = 0; i < design.size(); ++i) slotted_.push_back(designs_.is_numeric(i));
   if (add_variant(design) != nullptr) return true;
-  if (design.empty()) return false;
   const std::vector<bool> numeric = slotted_;
   for (size_t i = 0; i < slotted_.size(); ++i) slotted_[i] = slotted_[i] && can_be_slot(design, i);
-  if (slotted_ != numeric && add_variant(design) != nullptr) return true;
-  if (std::ranges::count(slotted_, true) == 0) return false;
-  slotted_.assign(slotted_.size(), false);
-  return add_variant(std::move(design)) != nullptr;
+  return slotted_ != numeric && add_variant(design) != nullptr;
 }
 
 bool CompiledDesigns::can_be_slot(const std::vector<std::string>& design, size_t parameter) const {

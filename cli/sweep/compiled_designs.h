@@ -33,7 +33,7 @@ class CompiledDesigns {
 
  private:
   void compile(Variant& variant, const std::vector<bool>& slotted);
-  bool compile_first(std::vector<std::string> design);
+  bool compile_with_slots(const std::vector<std::string>& design);
   bool can_be_slot(const std::vector<std::string>& design, size_t parameter) const;
   Variant* add_variant(std::vector<std::string> design);
   std::optional<Phase> start_of(Variant& variant, const std::vector<std::string>& design) const;

@@ -60,16 +60,47 @@ std::vector<std::string> values_of(const std::string& variation, std::string_vie
   return values;
 }
 
-std::string unit_of_parameter(Sources sources, ModelRequest request, const std::string& name) {
+// The model with those parameters listed that a column may mean. Nothing if it needs a design's values to flatten.
+std::optional<FlatModel> with_parameters(const Table& table, ModelRequest request, tsl::robin_set<std::string>& all) {
+  request.lists_constant = [&](std::string_view name) {
+    all.emplace(name.substr(0, name.find_first_of(".[")));
+    return std::ranges::any_of(table.columns(), [&](const Table::Column& column) {
+      return equals_ignoring_case(without_spaces(column.name), name);
+    });
+  };
+  Sources sources;
   PassTimes times;
-  request.lists_constant = [&](std::string_view other) { return other == name; };
   try {
-    const FlatModel model = flatten(sources, request, times);
-    const auto found = std::ranges::find(model.variables, name, &Variable::name);
-    return found == model.variables.end() ? "" : found->unit;
-  } catch (const Error& error) {
-    throw Error({}, fmt::format("cannot find the unit of {}: {}", name, error.what()));
+    return flatten(sources, request, times);
+  } catch (const Error&) {
+    return std::nullopt;
   }
+}
+
+bool has_values(const Table& table, size_t column) {
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.text(row, column);
+    if (table.number(row, column) || read_truth(cell) || cell.starts_with('{')) return true;
+  }
+  return false;
+}
+
+std::vector<std::string> expressions_in(const Table& table, size_t column, const std::string& unit) {
+  const auto& [name, written] = table.columns()[column];
+  const std::vector<double> converted = written.empty() ? std::vector<double>() : values_in(table, column, unit);
+  std::vector<std::string> values;
+  for (size_t row = 0; row < table.rows(); ++row) {
+    const std::string_view cell = table.text(row, column);
+    if (is_missing(cell)) throw Error(table.place_of(row), "this design has no value for " + name);
+    if (const std::optional<double> truth = read_truth(cell)) {
+      values.emplace_back(*truth != 0 ? "true" : "false");
+    } else if (const std::optional<double> number = table.number(row, column)) {
+      values.push_back(fmt::format("{}", written.empty() ? *number : converted[row]));
+    } else {
+      values.emplace_back(cell);
+    }
+  }
+  return values;
 }
 
 }  // namespace
@@ -94,26 +125,39 @@ Designs::Designs(Sources& sources, const Options& options) {
 void Designs::add_table(Sources& sources, const Options& options) {
   const Table table(sources, options.table_path, options.tables);
   axes_.push_back(table.rows());
-  for (size_t column = 0; column < table.columns().size(); ++column) {
-    const auto& [name, unit] = table.columns()[column];
-    if (name.empty()) continue;  // such as the row numbers that pandas and R write
-    const std::vector<double> converted =
-        unit.empty() ? std::vector<double>()
-                     : values_in(table, column, unit_of_parameter(sources, options.request, without_spaces(name)));
-    std::vector<std::string> values;
-    for (size_t row = 0; row < table.rows(); ++row) {
-      const std::string_view cell = table.text(row, column);
-      if (is_missing(cell)) throw Error(table.place_of(row), "this design has no value for " + name);
-      if (const std::optional<double> truth = read_truth(cell)) {
-        values.emplace_back(*truth != 0 ? "true" : "false");
-      } else if (const std::optional<double> number = table.number(row, column)) {
-        values.push_back(fmt::format("{}", unit.empty() ? *number : converted[row]));
-      } else {
-        values.emplace_back(cell);
-      }
+  tsl::robin_set<std::string> top_names;
+  const std::optional<FlatModel> model = with_parameters(table, options.request, top_names);
+  std::vector<const Variable*> parameters(table.columns().size());
+  if (model) {
+    std::vector<VarId> listed;
+    for (size_t i = 0; i < model->variables.size(); ++i) {
+      if (model->variables[VarId(i)].variability <= Variability::Parameter) listed.emplace_back(i);
     }
-    add(name, std::move(values));
+    for (const auto& [id, column] : match_columns(table, *model, listed)) parameters[column] = &model->variables[id];
   }
+  for (size_t column = 0; column < table.columns().size(); ++column) {
+    const std::string& name = table.columns()[column].name;
+    if (name.empty()) continue;  // such as the row numbers that pandas and R write
+    if (const Variable* parameter = parameters[column]) {
+      add(parameter->name, expressions_in(table, column, parameter->unit));
+    } else if (!model || top_names.contains(name.substr(0, name.find_first_of(".["))) || has_values(table, column)) {
+      add(name, expressions_in(table, column, ""));
+    } else {
+      label_names_.push_back(name);
+      labels_.emplace_back();
+      for (size_t row = 0; row < table.rows(); ++row) labels_.back().emplace_back(table.text(row, column));
+    }
+  }
+  if (names_.empty()) {
+    throw Error(table.header(), fmt::format("none of the columns {} is a parameter", headings_in_words(table)));
+  }
+}
+
+std::vector<std::string> Designs::labels(size_t design) const {
+  std::vector<std::string> texts;
+  texts.reserve(labels_.size());
+  for (const std::vector<std::string>& column : labels_) texts.push_back(column[design / (size_ / axes_[0])]);
+  return texts;
 }
 
 void Designs::add(const std::string& name, std::vector<std::string> values) {

@@ -17,6 +17,10 @@ class Designs {
   // Whether all of a parameter's values are plain numbers.
   bool is_numeric(size_t parameter) const { return columns_[parameter].numeric; }
 
+  // Of the table's columns that hold only text and name no parameter.
+  const std::vector<std::string>& label_names() const { return label_names_; }
+  std::vector<std::string> labels(size_t design) const;
+
  private:
   struct Column {
     std::vector<std::string> values;
@@ -29,6 +33,8 @@ class Designs {
 
   std::vector<std::string> names_;
   std::vector<Column> columns_;
+  std::vector<std::string> label_names_;
+  std::vector<std::vector<std::string>> labels_;
   std::vector<size_t> axes_;  // their lengths
   size_t size_ = 1;
 };

@@ -19,6 +19,8 @@ using Cells = std::vector<std::string>;
 
 constexpr size_t kMostRowsInPage = 20'000;
 
+void append(Cells& cells, const Cells& more) { cells.insert(cells.end(), more.begin(), more.end()); }
+
 // A spreadsheet would run a text that begins like a formula.
 std::string csv_line(const Cells& cells) {
   std::string line;
@@ -46,9 +48,8 @@ class Results {
         designs_(designs),
         study_(study),
         in_order_(range.first, [this](const Verdict& verdict) { write(verdict); }) {
-    Cells header = designs.names();
-    header.insert(header.end(), study.columns().begin(), study.columns().end());
-    header.insert(header.end(), {"status", "message"});
+    Cells header = designs.label_names();
+    for (const Cells& part : {designs.names(), study.columns(), Cells{"status", "message"}}) append(header, part);
     if (options.writes_page()) {
       page_ = page_of(*study.first().model);
       page_.parameters = designs.names();
@@ -92,12 +93,13 @@ class Results {
     for (const auto count : kCounts) work_.counts.*count += findings.counts.*count;
     if (!verdict.success && failures_++ == 0) first_failure_ = verdict.message;
 
-    Cells cells = designs_[verdict.job];
-    if (!findings.curves.times.empty()) page_.runs.push_back({"", std::move(findings.curves), cells});
+    Cells cells = designs_.labels(verdict.job);
+    append(cells, designs_[verdict.job]);
+    if (!findings.curves.times.empty()) page_.runs.push_back({"", std::move(findings.curves), designs_[verdict.job]});
     for (const double value : findings.cells) {
       cells.push_back(std::isnan(value) ? "" : (csv_ ? fmt::format("{}", value + 0.0) : format_number(value)));
     }
-    cells.insert(cells.end(), {verdict.success ? "ok" : "failed", verdict.message});
+    append(cells, {verdict.success ? "ok" : "failed", verdict.message});
     if (csv_) csv_->write(csv_line(cells));
     if (!csv_ && page_.tables[0].rows.size() <= kMostRowsInPage) page_.tables[0].rows.push_back(std::move(cells));
   }

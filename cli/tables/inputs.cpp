@@ -13,19 +13,29 @@
 namespace assur {
 namespace {
 
-void require_a_match(const Table& table, const FlatModel& model, std::span<const VarId> inputs,
-                     std::span<const std::pair<VarId, size_t>> matches) {
+// A misspelt column would leave its input at rest, with a result that looks right.
+void check_matches(const Table& table, const FlatModel& model, std::span<const VarId> inputs,
+                   std::span<const std::pair<VarId, size_t>> matches) {
   if (inputs.empty()) throw Error(model.location, model.name + " has no top-level input for --input to feed");
   std::vector<std::string> unfed;
   for (const VarId input : inputs) {
-    const bool fed = std::ranges::count(matches, input, &std::pair<VarId, size_t>::first) > 0;
-    if (!fed) unfed.push_back(model.variables[input].name);
+    if (std::ranges::count(matches, input, &std::pair<VarId, size_t>::first) == 0)
+      unfed.push_back(model.variables[input].name);
   }
+  const std::vector<Note> remedy{{{}, "--rename COLUMN=NAME reads a column under another name"}};
   if (matches.empty()) {
     throw Error(table.header(),
                 fmt::format("no column is named after an input: the columns are {}, and the inputs {}",
                             headings_in_words(table), list_in_words(unfed)),
-                {{{}, "--rename COLUMN=NAME pairs one with another"}});
+                remedy);
+  }
+  for (size_t column = 0; column < table.columns().size(); ++column) {
+    if (column == time_column(table) || std::ranges::count(matches, column, &std::pair<VarId, size_t>::second) > 0)
+      continue;
+    const std::string& name = table.columns()[column].name;
+    if (const std::string meant = closest_spelling(name, unfed); !meant.empty()) {
+      throw Error(table.header(), fmt::format("'{}' is no input; did you mean '{}'?", name, meant), remedy);
+    }
   }
 }
 
@@ -57,7 +67,7 @@ InputFeed::InputFeed(const Table& table, Interpolation method, FlatModel& model)
     unfed[inputs.emplace_back(model.graph.variable_of(model.equations[i].left))] = i;
   }
   const auto matches = match_columns(table, model, inputs);
-  require_a_match(table, model, inputs, matches);
+  check_matches(table, model, inputs, matches);
   const std::optional<size_t> time = time_column(table);
   if (!time) {
     throw Error(header_, fmt::format("no column is named time; --rename '{}=time' would take the first",

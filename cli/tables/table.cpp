@@ -93,7 +93,13 @@ bool is_value(std::string_view cell) {
   return std::isdigit(static_cast<unsigned char>(cell[0])) != 0 || cell.starts_with("\u2212") || read_truth(cell);
 }
 
-bool is_comment(const Row& row) { return row[0].starts_with('#') && !is_missing(row[0]); }
+// A spreadsheet's errors, such as #DIV/0! and ####, begin like comments.
+bool is_comment(const Row& row) {
+  const std::string_view first = row[0];
+  const bool is_error = (first.find(' ') == first.npos && (first.ends_with('!') || first.ends_with('?'))) ||
+                        (row.cells.size() > 1 && first.find_first_not_of('#') == first.npos);
+  return first.starts_with('#') && !is_error && !is_missing(first);
+}
 
 bool is_bracketed(std::string_view cell) {
   return (cell.starts_with('[') && cell.ends_with(']')) || (cell.starts_with('(') && cell.ends_with(')'));
@@ -118,9 +124,9 @@ Table::Column column_of(std::string_view heading) {
 }
 
 // What the first rows look like with one delimiter.
-class Layout {
+class Dialect {
  public:
-  Layout(std::string_view text, char delimiter) : delimiter_(delimiter) {
+  Dialect(std::string_view text, char delimiter) : delimiter_(delimiter) {
     split(text, 0, delimiter, [&](const Row& row) {
       if (!row[0].starts_with("sep=")) rows_.push_back(row);
       return rows_.size() < kSampleRows;
@@ -180,6 +186,7 @@ class Layout {
 
   static bool holds_units(const Row& row) {
     const auto is_word = [](const std::string& cell) { return !is_value(cell) && !is_missing(cell); };
+    if (std::ranges::count(row.cells, "-") == std::ssize(row.cells)) return true;
     return std::ranges::any_of(row.cells, is_word) && std::ranges::all_of(row.cells, [&](const std::string& cell) {
              return is_missing(cell) || is_bracketed(cell) || (row.cells.size() > 1 && is_unit(cell));
            });
@@ -211,17 +218,17 @@ class Layout {
   size_t body_ = 0;
 };
 
-Layout find_layout(std::string_view text) {
-  std::vector<Layout> layouts;
-  for (const char delimiter : {';', '\t', ',', '|', ' '}) layouts.emplace_back(text, delimiter);
-  return std::ranges::max(layouts, {}, &Layout::merit);
+Dialect find_dialect(std::string_view text) {
+  std::vector<Dialect> dialects;
+  for (const char delimiter : {';', '\t', ',', '|', ' '}) dialects.emplace_back(text, delimiter);
+  return std::ranges::max(dialects, {}, &Dialect::merit);
 }
 
-std::vector<Table::Column> columns_of(const Layout& layout, const TableOptions& options) {
+std::vector<Table::Column> columns_of(const Dialect& dialect, const TableOptions& options) {
   std::vector<Table::Column> columns;
-  for (const std::string& heading : layout.header().cells) {
+  for (const std::string& heading : dialect.header().cells) {
     Table::Column column = column_of(heading);
-    if (const Row* units = layout.units(); units != nullptr && !is_missing((*units)[columns.size()])) {
+    if (const Row* units = dialect.units(); units != nullptr && !is_missing((*units)[columns.size()])) {
       column.unit = unit_in((*units)[columns.size()]);
     }
     const auto renames = [&](const auto& entry) { return entry.first == heading || entry.first == column.name; };
@@ -240,14 +247,14 @@ Table::Table(Sources& sources, const std::string& path, const TableOptions& opti
     : path_(path), mark_(options.decimal_mark) {
   const FileId file = sources.add({path, as_utf8(read_text(path), path)});
   const std::string_view text = sources[file].text;
-  const Layout layout = find_layout(text);
-  if (!layout.has_header()) {
+  const Dialect dialect = find_dialect(text);
+  if (!dialect.has_header()) {
     throw Error({}, fmt::format("'{}' is no table: it needs a row of names with rows of values below it", path));
   }
-  header_ = {file, layout.header().offset};
-  columns_ = columns_of(layout, options);
-  split(text, layout.body_offset(), layout.delimiter(), [&](const Row& row) {
-    if (is_comment(row) || row.cells == layout.header().cells) return true;
+  header_ = {file, dialect.header().offset};
+  columns_ = columns_of(dialect, options);
+  split(text, dialect.body_offset(), dialect.delimiter(), [&](const Row& row) {
+    if (is_comment(row) || row.cells == dialect.header().cells) return true;
     if (row.cells.size() > columns_.size()) {
       throw Error({file, row.offset},
                   fmt::format("this row has {} cells, but the header has only {}", row.cells.size(), columns_.size()));
@@ -257,7 +264,7 @@ Table::Table(Sources& sources, const std::string& path, const TableOptions& opti
     return true;
   });
   if (rows() == 0) throw Error(header_, "there are no values below this header");
-  if (mark_ == 0) choose_decimal_mark(layout.delimiter());
+  if (mark_ == 0) choose_decimal_mark(dialect.delimiter());
 }
 
 std::string_view Table::text(size_t row, size_t column) const {

@@ -19,6 +19,11 @@ class Grammar(CommandTest):
             self.assertIn(value, run.stderr)
             self.assertEqual(run.stdout, "")
 
+    def test_a_misspelt_option_gets_a_suggestion(self) -> None:
+        for word, hint in (("--tolerence", "--tolerance?"), ("--stop-time", "--stop?"), ("--tol", "--tolerance?"),
+                           ("--sotp=2", "--stop?"), ("--vary", "sweep has")):
+            self.assertIn(hint, self.assur("simulate", word, "1", "decay.mdl", status=2).stderr)
+
     def test_a_missing_model_has_status_1(self) -> None:
         self.assertIn("nothing.mdl", self.assur("simulate", "nothing.mdl", status=1).stderr)
 

@@ -1,5 +1,6 @@
 """The HTML report, as a person uses it in a browser."""
 import math
+import os
 import re
 import unittest
 
@@ -77,6 +78,18 @@ class Pages(CommandTest):
             [shape.type, mesh.localToWorld(new THREE.Vector3(1, 0, 0)).toArray()]}""")
         self.assertEqual(found[0], "cone")
         self.assert_close(found[1], [2.3 * math.cos(0.7003), 2.3 * math.sin(0.7003), 0], 1e-5)
+
+    @unittest.skipUnless(os.environ.get("ASSUR_MSL"), "set ASSUR_MSL to the Modelica Standard Library's folder")
+    def test_the_standard_librarys_shapes_follow_their_variables(self) -> None:
+        words = ("Modelica.Mechanics.MultiBody.Examples.Elementary.SpringMassSystem", "--lib", os.environ["ASSUR_MSL"])
+        length = self.result(*words, "--vars", "spring2.length", "--stop", "0.25")["spring2.length"][-1]
+        found = self.open("simulate", *words).evaluate("""{
+            const results = new Results();
+            const figure = new Figure(results, results.content.scene);
+            figure.pose(0.25);
+            const {mesh} = figure.parts.find(({shape}) => shape.type === 'spring' && shape.name.startsWith('spring2'));
+            mesh.localToWorld(new THREE.Vector3(1, 0, 0)).toArray()}""")
+        self.assert_close(found, [0.6, -length, 0], 1e-4)
 
     def test_search_units_zoom_and_one_signal_against_another(self) -> None:
         model = self.write("u.mdl", """model U

@@ -98,10 +98,30 @@ class Options(CommandTest):
 
 class Failures(CommandTest):
     def test_a_model_that_does_not_compile_leaves_the_earlier_result(self) -> None:
-        self.write("out.csv", "earlier")
-        run = self.assur("simulate", self.write("bad.mdl", "model Bad Real x = y; end Bad;"), "-o", "out.csv", status=1)
-        self.assertIn("bad.mdl:1:20", run.stderr)
+        model = self.write("bad.mdl", "model Bad Real x = y; parameter Real k = 1; end Bad;")
+        for *words, name in (("simulate", "out.csv"), ("simulate", "out.mat"), ("simulate", "out.html"),
+                             ("compare", "out.html"), ("linearize", "out.html"), ("sweep", "--vary=k=1", "out.csv")):
+            run = self.assur(*words, model, "-o", self.write(name, "earlier"), status=1)
+            self.assertIn("bad.mdl:1:20", run.stderr)
+            self.assertEqual(self.read(name), "earlier")
+
+    def test_a_result_beyond_the_limit_is_refused_before_it_is_begun(self) -> None:
+        for words in (("simulate", "-o", self.write("out.csv", "earlier")), ("compare",)):
+            self.assertIn("passes the limit", self.assur(*words, "decay.mdl", "--interval", "1e-9", status=1).stderr)
         self.assertEqual(self.read("out.csv"), "earlier")
+
+    def test_a_signal_leaves_a_whole_file_in_every_format(self) -> None:
+        model = self.write("warns.mdl", ENDLESS.replace("equation", """equation
+            assert(time < 1, "under way", AssertionLevel.warning);"""))
+        for name in ("out.mat", "out.html"):
+            process = self.start("simulate", model, "-o", name)
+            assert process.stderr
+            self.assertIn("under way", process.stderr.readline())
+            process.terminate()
+            self.assertIn(f"'{name}' holds the results up to time", process.stderr.read())
+            self.assertEqual(process.wait(SECONDS_PER_RUN), -signal.SIGTERM)
+        self.assertEqual(read_mat4((self.folder / "out.mat").read_bytes())["data_2"][0], (0, 1, 0))
+        self.assertRegex(self.read("out.html"), r'(?s)"notice":"interrupted at time .*</script>\n$')
 
     def test_a_failed_run_keeps_its_rows_and_says_where_they_end(self) -> None:
         model = self.write("leaves.mdl", LEAVES_DOMAIN)
@@ -131,14 +151,14 @@ class Failures(CommandTest):
         self.assertIn("no folder 'nowhere'", run.stderr)
 
     def test_a_file_that_cannot_grow_is_a_failure(self) -> None:
-        for name, limit in (("out.csv", 5000), ("out.mat", 5000), ("early.mat", 100)):
+        for name, limit in (("out.csv", 5000), ("out.mat", 5000), ("early.mat", 100), ("out.html", 5000)):
             process = self.start("simulate", "decay.mdl", "--interval", "1e-4", "-o", name,
                                  preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit)))
             self.assertRegex(process.communicate()[1], f"cannot write.*{name}.*too large")
             self.assertEqual(process.returncode, 1)
 
     def test_a_closed_pipe_is_a_failure(self) -> None:
-        for words in (("simulate", "-o", "-"), ("explain",)):
+        for words in (("simulate", "-o", "-"), ("explain",), ("sweep", "--vary", "k=1:2:500")):
             reader, writer = os.pipe()
             os.close(reader)
             process = self.start(*words, "decay.mdl", stdout=writer)

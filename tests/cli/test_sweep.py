@@ -51,7 +51,7 @@ class SweepTest(CommandTest):
         for row in found:
             single = self.result(*words, *(f"--set={name}={row[name]}" for name in varied))
             for name, values in list(single.items())[1:]:
-                scale = max(map(abs, values)) + 1e-3
+                scale = max(abs(value) for value in values) + 1e-3
                 self.assertAlmostEqual(float(row[name]), values[-1], delta=1e-6 * scale, msg=f"{name} in {row}")
 
 
@@ -71,10 +71,11 @@ class Designs(SweepTest):
         self.assertEqual([row["k"] for row in found], ["-0.3", "-0.2", "-0.1", "0", "0.1"])
 
     def test_a_table_from_a_spreadsheet_combines_with_a_grid(self) -> None:
-        self.write("designs.csv", "\ufeffTwo designs;\r\nm [g];k\r\n500;0,5\r\n;\r\n2000;2*4\r\n")
+        self.write("designs.csv", "\ufeffTwo designs;;\r\nm [g];K;Name\r\n500;0,5;Light\r\n;;\r\n2000;2*4;=Stiff\r\n")
         found = self.sweep(self.write("o.mdl", OSCILLATOR), "--table", "designs.csv", "--vary", "d=0,1")
         self.assertEqual([(row["m"], row["k"], row["d"]) for row in found],
                          [("0.5", "0.5", "0"), ("0.5", "0.5", "1"), ("2", "2*4", "0"), ("2", "2*4", "1")])
+        self.assertEqual([row["Name"] for row in found], ["Light", "Light", "'=Stiff", "'=Stiff"])
         self.assert_close([float(found[i]["x"]) for i in (0, 2)], [math.cos(1), math.cos(2)], 1e-4)
 
     def test_parameters_that_decide_the_structure_can_be_varied_too(self) -> None:

@@ -24,7 +24,9 @@ FORMS = {
     "quoted": '"time","u"\n"0","0.5"\n"1","1,250.5"\n"2","-2"\n',
     "old Macintosh": "time,u\r0,.5\r1,+1250.5\r2,-2\r",
     "a title and empty rows": "Road profile, lane 2,,\n,,\ntime,u,\n0,0.5,\n\n1,1250.5,\n,,\n2,-2,\n\n",
-    "a logger's preamble": "Logger;X200\nRate;1000\nDate;2024-05-06\n\nTime;U\n[ms];[mm]\n0;500\n1000;1250500\n2000;-2000\n",
+    "a logger's preamble": "Logger;X200\nRate;1000\nDate;2024-05-06\n\n"
+                           "Time;U\n[ms];[mm]\n0;500\n1000;1250500\n2000;-2000\n",
+    "no units, and comments": "time,u\n-,-\n0,0.5\n#0.5,7\n1,1250.5\n# Lane 2!\n2,-2\n",
     "units in the header": "t (s),u [km]\n0,0.0005\n1,1.2505\n2,-0.002\n",
     "a separator line": "sep=;\ntime;u\n0;0,5\n1;1250,5\n2;-2\n",
     "other columns and gaps": ",note,u,time\n0,start,0.5,0\n1,,NaN,0.5\n2,\"a, b\",1250.5,1\n3,,,1.5\n4,end,-2,2\n",
@@ -34,6 +36,7 @@ REFUSED = {
     "time;u\n0;1.234\n1;2\n": r"in\.csv:2:.*'1\.234' may be 1\.234 or 1234.*--decimal",
     "time;u\n0;0,5\n1;2.5\n": r"in\.csv:3:.*'2\.5' under u is not a number; this file's decimal mark is ','",
     "time,u\n0,1\n1,one\n2,3\n": r"in\.csv:3:.*'one' under u",
+    "time,u\n#DIV/0!,1\n1,2\n": r"in\.csv:2:.*'#DIV/0!' under time",
     "time,u\n0,1\n2,1\n1,1\n": r"in\.csv:4:.*goes back from 2 to 1",
     "time,u\n0,1\n1,2,5\n": r"in\.csv:3:.*3 cells",
     "time,u,u\n0,1,2\n": "two columns are named u",
@@ -107,6 +110,8 @@ class Inputs(CommandTest):
         result = self.fed("time,f[1],f[2],on,gear\n0,0,1,FALSE,1\n1,2,1,TRUE,2\n2,4,1,TRUE,3\n", "--interval", "0.5",
                           model=model)
         self.assertEqual(result["y"], [0, 0, 6, 8, 15])
+        run = self.assur("simulate", model, "--input", self.write("in.csv", "time,on,gaer\n0,1,2\n"), status=1)
+        self.assertIn("did you mean 'gear'", run.stderr)
 
     def test_a_sweep_feeds_every_run_and_no_output_replaces_the_table(self) -> None:
         model = self.write("m.mdl", "model M parameter Real k = 1; input Real u; output Real y = k*u; end M;")
@@ -124,8 +129,8 @@ class Against(CommandTest):
     def test_each_signal_gets_its_error_over_the_points_that_the_run_reaches(self) -> None:
         found = self.errors("decay.mdl", "time,part.y[2],x [mm]\n0.25,0.8,\n0.75,1.1,\n2,4,135.335\n9,0,0\n")
         self.assertEqual([found[name]["points"] for name in ("part.y[2]", "x")], [3, 1])
-        self.assert_close([found["part.y[2]"][key] for key in ("mean_error", "rms_error", "largest_error", "largest_at")],
-                          [0.1 / 3, 0.5 / math.sqrt(3), 0.4, 0.75])
+        wanted = {"mean_error": 0.1 / 3, "rms_error": 0.5 / math.sqrt(3), "largest_error": 0.4, "largest_at": 0.75}
+        self.assert_close([found["part.y[2]"][key] for key in wanted], list(wanted.values()))
         self.assert_close(found["x"]["rms_error"], 0, 1e-5)
 
     def test_zeroing_removes_the_clock_and_the_offset_of_a_logger(self) -> None:

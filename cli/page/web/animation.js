@@ -15,7 +15,8 @@ function animation(results, scene, clock) {
   renderer.setPixelRatio(devicePixelRatio);
 
   const figure = new Figure(results, scene);
-  const {near, whole, follows} = surveyMotion(figure, clock.range);
+  const {inView, whole, follows} = surveyMotion(figure, clock.range);
+  const near = new THREE.Box3().setFromPoints(inView);
   const radius = near.getSize(new THREE.Vector3()).length() / 2 || 1;
   const sun = sunFor(radius);
   const world = new THREE.Scene();
@@ -58,7 +59,7 @@ function animation(results, scene, clock) {
     const ray = new THREE.Raycaster();
     ray.setFromCamera({x: 2 * event.offsetX / canvas.clientWidth - 1, y: 1 - 2 * event.offsetY / canvas.clientHeight},
         camera);
-    const [hit] = event.buttons ? [] : ray.intersectObject(figure.root, true);
+    const [hit] = event.buttons ? [] : ray.intersectObjects(figure.parts.map(part => part.mesh));
     name.textContent = hit ? hit.object.name : '';
   };
   const masses = figure.parts.filter(part => part.shape.optional);
@@ -78,8 +79,7 @@ function animation(results, scene, clock) {
     renderer.setSize(node.clientWidth, node.clientHeight);
     camera.aspect = node.clientWidth / node.clientHeight;
     camera.updateProjectionMatrix();
-    const distance = 0.92 * radius / Math.tan(camera.fov * Math.PI / 360) / Math.min(1, camera.aspect);
-    if (!framed) camera.position.copy(controls.target).addScaledVector(direction, distance);
+    if (!framed) backAway(camera, controls.target, inView);
     framed = true;
     controls.update();
     render();
@@ -94,11 +94,27 @@ function animation(results, scene, clock) {
  */
 function surveyMotion(figure, [from, to]) {
   const LOOKS = 23;
-  const whole = new THREE.Box3();
-  for (let i = 0; i <= LOOKS; ++i) whole.union(figure.bounds(from + (to - from) * i / LOOKS));
-  const start = figure.bounds(from);
+  const looks = Array.from({length: LOOKS + 1}, (_, i) => figure.corners(from + (to - from) * i / LOOKS));
+  const [start, whole] = [looks[0], looks.flat()].map(points => new THREE.Box3().setFromPoints(points));
   const follows = whole.getSize(new THREE.Vector3()).length() > 4 * start.getSize(new THREE.Vector3()).length();
-  return {near: follows ? start : whole, whole, follows};
+  return {inView: follows ? looks[0] : looks.flat(), whole, follows};
+}
+
+/**
+ * Moves the camera along its line of sight until it sees all the points.
+ * @param {any} camera
+ * @param {any} target
+ * @param {any[]} points
+ */
+function backAway(camera, target, points) {
+  camera.lookAt(target);
+  const toCamera = camera.quaternion.clone().inverse();
+  const slope = 0.98 * Math.tan(camera.fov * Math.PI / 360);
+  const distance = points.reduce((most, point) => {
+    const {x, y, z} = point.clone().sub(target).applyQuaternion(toCamera);
+    return Math.max(most, z + Math.max(Math.abs(x) / camera.aspect, Math.abs(y)) / slope);
+  }, 2 * camera.near);
+  camera.position.set(0, 0, distance).applyQuaternion(camera.quaternion).add(target);
 }
 
 /** @param {number} radius */

@@ -64,10 +64,10 @@ function explorer(results) {
   side.append(tree.search, tree.node, box('hint', hint));
 
   clock.listeners.push(() => panels.forEach(panel => panel.update()));
-  const views = box('views', ...(content.scene ? [animation(results, content.scene, clock)] : []), plots);
   const tables = content.tables.filter(table => !table.tab).map(tableCard);
+  const views = box('views', ...tables, ...(content.scene ? [animation(results, content.scene, clock)] : []), plots);
   rebuild();
-  return box('explorer', side, box('stage', ...tables, views, clock.node));
+  return box('explorer', side, box('stage', views, clock.node));
 }
 
 /**

@@ -52,18 +52,19 @@ class Figure {
   }
 
   /**
-   * The box around the mechanism at a time. Scenery is left out, unless there is nothing else.
+   * The corners of the box around each shape, at a time. Scenery is left out, unless there is nothing else.
    * @param {number} time
+   * @returns {any[]}
    */
-  bounds(time) {
+  corners(time) {
     this.pose(time);
-    const bounds = new THREE.Box3();
-    for (const {shape, mesh} of this.parts) {
-      if (shape.optional || (shape.track === 0 && shape.opacity === 1 && this.tracks.length > 1)) continue;
+    const telling = this.parts.filter(({shape}) => !shape.optional && (shape.track > 0 || shape.opacity < 1));
+    return (telling.length > 0 ? telling : this.parts).flatMap(({mesh}) => {
       if (!mesh.geometry.boundingBox) mesh.geometry.computeBoundingBox();
-      bounds.union(mesh.geometry.boundingBox.clone().applyMatrix4(mesh.matrixWorld));
-    }
-    return bounds.isEmpty() ? bounds.setFromObject(this.root) : bounds;
+      const {min, max} = mesh.geometry.boundingBox;
+      return [0, 1, 2, 3, 4, 5, 6, 7].map(bits => mesh.localToWorld(
+          new THREE.Vector3(bits & 1 ? max.x : min.x, bits & 2 ? max.y : min.y, bits & 4 ? max.z : min.z)));
+    });
   }
 
   /** The mean place of the moving tracks, as they are posed. */

@@ -3,6 +3,8 @@
 const CLOSED_FORM = '#1f9d6b';
 const ITERATED = '#e8862e';
 const UNREMARKABLE = '#8a94a6';
+/** @type {Object<string, string>} */
+const JOINT_LETTERS = {'revolute': 'R', 'prismatic': 'P', 'ball': 'S', 'rod': 'D', 'point on a line': 'L', 'free': 'F'};
 
 /**
  * @param {string} tag
@@ -73,9 +75,18 @@ function withGroundApart(mechanism) {
  * @param {Loop[]} loops
  */
 function drawGraph(mechanism, loops) {
-  const STEP = 110;
   const {bodies, joints} = withGroundApart(mechanism);
-  const places = layOut(bodies.length, joints).map(([x, y]) => [1.7 * STEP * x, STEP * y]);
+  // The drawing grows with the graph, so that its text keeps its size.
+  const growth = Math.sqrt(Math.max(bodies.length, joints.length, 9) / 20);
+  const [width, height] = [800 * growth, 500 * growth];
+  const unscaled = layOut(bodies.length, joints);
+  const [xs, ys] = [[width, 80], [height, 30]].map(([length, margin], axis) => {
+    const values = unscaled.map(place => place[axis]);
+    const [least, greatest] = [Math.min(...values), Math.max(...values)];
+    const scale = (length - 2 * margin) / Math.max(greatest - least, 1);
+    return values.map(value => length / 2 + scale * (value - (least + greatest) / 2));
+  });
+  const places = xs.map((x, body) => [x, ys[body]]);
   const endsOf = (/** @type {Joint} */ {from, to}) => [Math.min(from, to), Math.max(from, to)];
   const edges = joints.map(joint => {
     const [[x1, y1], [x2, y2]] = endsOf(joint).map(body => places[body]);
@@ -87,15 +98,14 @@ function drawGraph(mechanism, loops) {
     const d = `M${x1} ${y1}Q${2 * x - (x1 + x2) / 2} ${2 * y - (y1 + y2) / 2} ${x2} ${y2}`;
     return svg('g', {}, svg('title', {}, `${joint.name}: ${joint.kind}${joint.cut ? ', cut' : ''}`),
         svg('path', {d, stroke, 'fill': 'none', 'stroke-width': 2.5, 'stroke-dasharray': joint.cut ? '6 5' : 'none'}),
-        svg('text', {x, y: y + 4, fill: '#667085'}, `${joint.name.split('.').pop()} (${joint.kind})`));
+        svg('circle', {cx: x, cy: y, r: 9, fill: stroke}),
+        svg('text', {x, y: y + 4, class: 'letter'}, JOINT_LETTERS[joint.kind] || '·'),
+        svg('text', {x, y: y + 22, fill: '#667085'}, joints.length <= 12 ? joint.name : ''));
   });
   const vertices = places.map(([x, y], body) => svg('g', {},
-      svg('circle', {cx: x, cy: y, r: 8, fill: bodies[body] === bodies[0] ? INK : PALETTE[0]}),
+      svg('rect', {x: x - 8, y: y - 8, width: 16, height: 16, fill: bodies[body] === bodies[0] ? INK : PALETTE[0]}),
       svg('text', {'x': x, 'y': y - 14, 'font-weight': 600}, bodies[body])));
-  const [xs, ys] = [0, 1].map(axis => places.map(place => place[axis]));
-  const [left, top] = [Math.min(...xs) - 110, Math.min(...ys) - 50];
-  const viewBox = `${left} ${top} ${Math.max(...xs) + 110 - left} ${Math.max(...ys) + 50 - top}`;
-  return {edges, node: svg('svg', {viewBox, class: 'graph'}, ...edges, ...vertices)};
+  return {edges, node: box('graph', svg('svg', {width, height}, ...edges, ...vertices))};
 }
 
 /** @param {Structure} structure */
@@ -114,9 +124,11 @@ function mechanismCard({mechanism, loops, degrees_of_freedom: freedom}) {
     entry.onmouseleave = () => emphasise(null);
     list.append(entry);
   });
+  const kinds = Object.entries(JOINT_LETTERS).filter(([kind]) => mechanism.joints.some(joint => joint.kind === kind))
+      .map(([kind, letter]) => `${letter} ${kind}`);
   const key = box('legend muted', element('span', {}, swatch(CLOSED_FORM), 'closed form'),
       element('span', {}, swatch(ITERATED), 'iterated'), element('span', {}, swatch(UNREMARKABLE), 'in no loop'),
-      span('', 'dashed: cut from the spanning tree'));
+      span('', 'dashed: cut from the spanning tree'), span('', kinds.join(', ')));
   const title = `Bodies and joints: ${countOf(freedom, 'degree')} of freedom, ${countOf(loops.length, 'loop')}`;
   return Object.assign(card(title, key, box('split', node, list)), {className: 'card wide'});
 }
