@@ -9,6 +9,10 @@ namespace {
 
 // Below this, rounding alone fails the error test.
 constexpr double kTightestTolerance = 1e-14;
+// Few models give a nominal to a small quantity, such as a magnetic flux, so a state is measured by its own size. These
+// two bound that, for a state that is only the rounding of larger ones.
+constexpr double kLeastShareOfNominal = 1e-3;
+constexpr double kLeastAbsoluteTolerance = 1e-11;
 
 }  // namespace
 
@@ -23,11 +27,14 @@ Dynamics::Dynamics(Kernels& kernels, const Point& run, TimeSpan span, double tol
       first_guesses_(kernels.layout().guesses.count),
       failure_(run) {
   for (double& nominal : nominal_) nominal = std::isnormal(nominal) ? std::abs(nominal) : 1;
+  const double least_share = std::clamp(kLeastAbsoluteTolerance / tolerance_, kLeastShareOfNominal, 1.0);
+  for (const double nominal : nominal_) scale_.push_back(least_share * nominal);
 }
 
 void Dynamics::take_memory() { std::ranges::copy(run_.memory, memory_.begin()); }
 
 void Dynamics::begin_step() {
+  for (size_t i = 0; i < size(); ++i) scale_[i] = std::max(scale_[i], std::min(std::abs(run_.states[i]), nominal_[i]));
   take_guesses();
   std::ranges::copy(slice(memory_, kernels_.layout().guesses), first_guesses_.begin());
   latest_time_ = -kNever;

@@ -22,8 +22,9 @@ class Dynamics {
   const TimeSpan& span() const { return span_; }
   Statistics& statistics() { return statistics_; }
   double nominal(size_t state) const { return nominal_[state]; }
+  double tolerance() const { return tolerance_; }
   // The error that one step may leave in a state of this magnitude.
-  double allowed_error(size_t state, double magnitude) const { return tolerance_ * (magnitude + nominal_[state]); }
+  double allowed_error(size_t state, double magnitude) const { return tolerance_ * (magnitude + scale_[state]); }
 
   // Takes all of the run's memory, after an event.
   void take_memory();
@@ -70,6 +71,7 @@ class Dynamics {
   double tolerance_;
   Statistics& statistics_;
   std::vector<double> nominal_;
+  std::vector<double> scale_;  // the largest magnitude so far, up to the nominal
   std::vector<double> memory_;
   std::vector<double> first_guesses_;  // of this step
   CompiledKernel residual_;
