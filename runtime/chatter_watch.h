@@ -24,7 +24,11 @@ class ChatterWatch {
     if (pile_ && point_.time > pile_->deadline) judge_pile();
   }
   // While jumps come ever closer, as a ball's bounces do, the error of a long step would swallow the next one.
-  double longest_step() const { return std::max(cautious_step_, 4 * (point_.time - last_jump_time_)); }
+  // In a burst of events, a long step of low order may have made them up by setting out in the wrong direction.
+  double longest_step() const {
+    const double after_jump = std::max(cautious_step_, 4 * (point_.time - last_jump_time_));
+    return repetitions_ > 0 ? std::min(after_jump, 4 * (point_.time - last_event_time_)) : after_jump;
+  }
 
  private:
   // The latest jumps of the states at one margin, each after a shorter time than the one before.

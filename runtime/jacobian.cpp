@@ -91,7 +91,8 @@ bool Jacobian::fill_by_difference(std::span<const size_t> columns, double time, 
     for (const size_t column : columns) {
       // As in CVODE, a state near zero moves by a small part of its allowed error, however large its nominal.
       const double magnitude = std::abs(states[column]);
-      input_[column] += side * std::max(kRelativeIncrement * magnitude, 1e-3 * dynamics_.tolerance() * dynamics_.nominal(column));
+      input_[column] +=
+          side * std::max(kRelativeIncrement * magnitude, 1e-3 * dynamics_.tolerance() * dynamics_.nominal(column));
     }
     if (!dynamics_.derivative(time, input_.data(), result_.data())) continue;
     for (const size_t column : columns) {

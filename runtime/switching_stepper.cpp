@@ -17,6 +17,8 @@ namespace {
 // imaginary one.
 constexpr double kExplicitStiffness = 2;
 constexpr int kFirstPatience = 15;
+constexpr double kCrawl = 4;
+constexpr uint64_t kWatchedSteps = 16;
 // BDF would not repay its start over fewer explicit steps.
 constexpr double kFewestStepsSaved = 100;
 
@@ -36,6 +38,7 @@ class SwitchingStepper final : public Stepper {
     active_->restart(time, states);
     std::ranges::copy(states, states_.begin());
     has_states_ = true;
+    steps_since_restart_ = 0;
   }
 
   bool step(double limit, double longest) override {
@@ -43,7 +46,7 @@ class SwitchingStepper final : public Stepper {
     has_states_ = false;
     if (wants_change_) change_method();
     if (active_ == &explicit_) {
-      if (explicit_.step(limit, longest)) return judge_explicit_step();
+      if (explicit_.step(limit, longest)) return judge_explicit_step(longest);
       // A transient can be too fast for any explicit step that the clock resolves.
       if (dynamics_.failure() != nullptr) return false;
       change_method();
@@ -62,12 +65,18 @@ class SwitchingStepper final : public Stepper {
   size_t worst_state() override { return active_->worst_state(); }
 
  private:
-  bool judge_explicit_step() {
-    // Without a suspicion, a sample will do.
-    if (evidence_ == 0 && dynamics_.statistics().steps % 4 != 0) return true;
-    evidence_ = explicit_.stiffness() > kExplicitStiffness ? evidence_ + 1 : std::max(evidence_ - 1, 0);
+  bool judge_explicit_step(double longest) {
+    // Without a suspicion a sample will do, except after an event: an unstable step raises one, and is cut short by it.
+    if (++steps_since_restart_ > kWatchedSteps && evidence_ == 0 && steps_since_restart_ % 4 != 0) return true;
+    if (explicit_.stiffness() > kExplicitStiffness) {
+      ++evidence_;
+    } else if (evidence_ > 0 && explicit_.last_step() < 0.99 * longest) {
+      --evidence_;
+    }
     const double steps_left = dynamics_.span().left(time()) / explicit_.last_step();
-    wants_change_ = evidence_ >= patience_ && steps_left > kFewestStepsSaved;
+    // A switched circuit is stiff in some modes only, so trials that did not pay say nothing of far shorter steps.
+    const bool crawls = kCrawl * explicit_.last_step() < last_implicit_step_;
+    wants_change_ = evidence_ >= (crawls ? kFirstPatience : patience_) && steps_left > kFewestStepsSaved;
     return true;
   }
 
@@ -75,6 +84,7 @@ class SwitchingStepper final : public Stepper {
     window_time_ += step;
     if (++implicit_steps_ % kImplicitWindow != 0) return true;
     const double mean_step = std::exchange(window_time_, 0) / kImplicitWindow;
+    last_implicit_step_ = mean_step;
     // A step cut short by a transient proves nothing if no explicit step could be resolved at all.
     wants_change_ = mean_step * jacobian_->spectral_radius() < kImplicitStiffness &&
                     mean_step > 1e3 * dynamics_.span().resolution(time());
@@ -119,10 +129,12 @@ class SwitchingStepper final : public Stepper {
   bool has_states_ = false;
   bool differences_ = false;
   bool wants_change_ = false;
+  uint64_t steps_since_restart_ = 0;
   int evidence_ = 0;
   int patience_ = kFirstPatience;
   int64_t implicit_steps_ = 0;
   double window_time_ = 0;
+  double last_implicit_step_ = 0;  // the mean of a window
 };
 
 }  // namespace

@@ -143,6 +143,35 @@ TEST_CASE("crossings between two steps are found on the grid") {
   CHECK(model.run({.interval = 1e-3}).outcome.statistics.events == 319);
 }
 
+// A coil of 5 mH behind a switch, with the relation i > 0. The current is far below its nominal.
+template <class Derivative>
+HandModel switched_coil(double start, Derivative derivative) {
+  HandModel model = ode<1>({start}, derivative);
+  model.set_memory({truth(start > 0)});
+  model.model.layout.margins = 1;
+  model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], c.x[0]) + 1e-22; });
+  model.model.update =
+      kernel([](Call c) { std::ranges::copy(std::array{truth(c.x[0] > 0), c.x[0], kNoTimeEvent}, c.out); });
+  return model;
+}
+
+TEST_CASE("the leak through an open switch raises no events of its own") {
+  const HandModel model =
+      switched_coil(0, [](Call c) { c.out[0] = ((150 * std::sin(300 * c.t)) - (5e8 * c.x[0])) / 5e-3; });
+  const Result result = model.run({.stop_time = 0.1});
+  REQUIRE(!result.failure);
+  // The voltage changes sign ten times.
+  CHECK(result.outcome.statistics.events < 100);
+}
+
+TEST_CASE("a diode that closes just before its voltage turns does not chatter") {
+  const HandModel model = switched_coil(
+      0, [](Call c) { c.out[0] = ((5e4 * (1.5e-7 - c.t)) - (c.memory[0] != 0 ? 0 : 5e8 * c.x[0])) / 5e-3; });
+  const Result result = model.run({.stop_time = 1, .solver = GENERATE(Solver::Auto, Solver::Bdf)});
+  REQUIRE(!result.failure);
+  CHECK(result.outcome.statistics.events < 100);
+}
+
 // x' counts the ticks of a clock with period 0.1, the first at time 0. Memory: the count, and its previous value.
 HandModel ticking() {
   HandModel model = ode<1>({0}, [](Call c) { c.out[0] = c.memory[1]; });

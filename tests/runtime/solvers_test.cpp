@@ -57,6 +57,12 @@ TEST_CASE("the absolute tolerance follows the nominal") {
   CHECK(worst_error(result, 0, [](double t) { return 1e-9 * std::cos(t); }) < 1e-13);
 }
 
+TEST_CASE("a state far below its nominal keeps its relative accuracy") {
+  const HandModel model = ode<1>({0}, [](Call c) { c.out[0] = 1e-4 * 200 * std::cos(200 * c.t); });
+  const Result result = model.run({.solver = EACH_SOLVER});
+  for (const Row& row : result.rows) CHECK(std::abs((1e4 * row.values[0]) - std::sin(200 * row.time)) < 2e-3);
+}
+
 TEST_CASE("the default solver needs no Jacobian while the model is not stiff") {
   const HandModel model = oscillator();
   const Result result = model.run({.stop_time = 1000, .interval = 1, .tolerance = GENERATE(1e-4, 1e-8)});
@@ -196,6 +202,17 @@ TEST_CASE("impossible settings are refused") {
   CHECK_THROWS_AS(oscillator().run({.stop_time = -1}), Error);
   CHECK_THROWS_AS(oscillator().run({.interval = 0}), Error);
   CHECK_THROWS_AS(oscillator().run({.tolerance = NAN}), Error);
+}
+
+TEST_CASE("a long run asks once for faster code") {
+  const HandModel model = ode<1>({0}, [](Call c) { c.out[0] = std::cos(c.t); });
+  int requests = 0;
+  const Simulation simulation{.first_phase = model.phase(), .long_run = [&] { ++requests; }};
+  simulate(simulation, {}, {});
+  CHECK(requests == 0);
+  const Outcome outcome = simulate(simulation, {.stop_time = 1e5, .interval = 1e4}, {});
+  REQUIRE(outcome.statistics.rhs_evaluations > kEvaluationsOfLongRun);
+  CHECK(requests == 1);
 }
 
 TEST_CASE("a run can be cancelled") {
