@@ -1,7 +1,6 @@
 #include "symbolic/closed_form.h"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
 #include "symbolic/affine.h"
@@ -131,10 +130,11 @@ class ClosedFormSolver {
     const Expr slope = g_.sub(g_.mul(b, g_.make(Op::Cos, guess)), g_.mul(a, g_.make(Op::Sin, guess)));
     // Roots that are half a turn apart never meet, and the guess tells them apart even where a and b change sign
     // together, as they do when Euler angles pass their singularity.
-    const bool opposite = g_.is_constant(rest) && std::abs(g_.value(rest)) < 1e-14;
+    const Expr opposite =
+        g_.make(Op::LessEqual, g_.mul(rest, rest), g_.mul(g_.constant(1e-6), sum_of_squares(g_, a, b)));
     const HarmonicRoot root =
-        solve_harmonic(g_, a, b, g_.neg(rest), opposite ? sign_of(slope) : branch_at_guess(slope));
-    if (!opposite) held_slopes_.push_back(root.slope);
+        solve_harmonic(g_, a, b, g_.neg(rest), g_.select(opposite, sign_of(slope), branch_at_guess(slope)));
+    held_slopes_.push_back(g_.select(opposite, Graph::kOne, root.slope));
     set_angle(which, root.sine, root.cosine);
     pivots_.push_back(root.slope);
     return true;

@@ -60,7 +60,8 @@ void StartValues::propagate() {
   std::vector<size_t> ready;
   for (const Expr e : residuals) {
     std::vector<VarId> variables = finder.variables_in(e);
-    std::erase_if(variables, [&](VarId v) { return context_.role(v) == Role::Parameter; });
+    std::erase_if(variables,
+                  [&](VarId v) { return context_.role(v) == Role::Parameter || context_.role(v) == Role::Setting; });
     for (const VarId v : variables) rows_with[v].push_back(missing.size());
     if (variables.size() == 1) ready.push_back(missing.size());
     missing.push_back(std::move(variables));

@@ -305,14 +305,16 @@ bool Rules::follow(uint32_t known, Isolation& isolation) const {
   if (leader.kind != JointKind::Revolute) return false;
   for (const uint32_t opposite : {0, 1}) {
     const Sym sine = opposite != 0 ? -leader.sine : leader.sine;
-    const Sym along = isolation.cosine * leader.cosine + isolation.sine * sine;
-    const Sym across = isolation.sine * leader.cosine - isolation.cosine * sine;
-    const Sym c = tidied(Sym(samples(along)));
-    const Sym s = tidied(Sym(samples(across)));
-    if (!samples.vanishes(along - c, 1) || !samples.vanishes(across - s, 1)) continue;
+    const double offset = arcs.arcs[isolation.arc].present + (opposite != 0 ? leader.present : -leader.present);
+    const Sym c = tidied(Sym(std::cos(offset)));
+    const Sym s = tidied(Sym(std::sin(offset)));
+    const Sym own_cosine = c * leader.cosine - s * sine;
+    const Sym own_sine = s * leader.cosine + c * sine;
+    const Harmonic& h = *isolation.harmonic;
+    if (!samples.vanishes(h.a * own_cosine + h.b * own_sine - h.c, std::hypot(samples(h.a), samples(h.b)))) continue;
     isolation = {.arc = isolation.arc,
-                 .cosine = c * leader.cosine - s * sine,
-                 .sine = s * leader.cosine + c * sine,
+                 .cosine = own_cosine,
+                 .sine = own_sine,
                  .rule = "the parallel link",
                  .variant = kFirstVariant + 2 * known + opposite,
                  .quality = 1};
