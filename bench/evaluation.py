@@ -54,7 +54,8 @@ def report_loops(assur: Assur, rounds: int) -> None:
         rows.append([path.stem, str(len(loops))])
         for key, unit in (("rhs_nanoseconds", 1e-9), ("simulate_seconds", 1)):
             analytic, numeric = (report[mode][key] * unit for mode in ("analytic", "numeric"))
-            rows[-1] += [duration(analytic), duration(numeric), times(numeric / analytic)]
+            # A model without states has no right-hand side.
+            rows[-1] += [duration(analytic), duration(numeric), times(numeric / analytic)] if analytic else [""] * 3
         rows[-1].append(f"{report['max_difference']:.0e}")
     print_table("Analytic and numeric loops",
                 ["Example", "Loops", "One evaluation, analytic", "Numeric", "Ratio", "The run, analytic", "Numeric",

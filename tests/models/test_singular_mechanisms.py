@@ -46,4 +46,4 @@ class SingularMechanisms(ModelTest):
                 try:
                     self.assert_slider_crank(run_model("IdleSpin", loops))
                 except Refused as refusal:
-                    self.assertRegex(str(refusal), "SphericalSpherical|Universal")
+                    self.assertRegex(str(refusal), "bigEnd.*wrist.*spin idly.*universal joint")
