@@ -52,7 +52,7 @@ def report_growth(assur: Assur, rounds: int) -> None:
     notes = ["Target: at most 13x each."]
     for family, size in ((chain, 30), (fourbar_row, 10), (rod, 10_000)):
         try:
-            small, large = ([assur.simulate(family(n), limit=30) for _ in range(rounds)] for n in (size, 10 * size))
+            small, large = ([assur.simulate(family(n), limit=20) for _ in range(rounds)] for n in (size, 10 * size))
         except Failed as why:
             notes.append(f"{family(size).name} to {10 * size} is not measured: {why}")
             continue

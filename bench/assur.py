@@ -53,11 +53,11 @@ class Assur:
         run([self.program, "compile", case.file, "--emit", "modelica", "-o", "assur.mo"], self.folder)
         return (self.folder / "assur.mo").read_text("utf-8")
 
-    def report(self, *arguments: str | Path) -> dict[str, Any]:
-        output = run([self.program, *arguments, "--json"], self.folder).output
+    def report(self, *arguments: str | Path, limit: float = 300) -> dict[str, Any]:
+        output = run([self.program, *arguments, "--json"], self.folder, limit).output
         return dict(json.JSONDecoder().raw_decode(output, output.index("{\n"))[0])
 
     def evaluation_seconds(self, case: Case) -> tuple[float, float]:
         """The cost of one right-hand side, with analytic and with numeric loops."""
-        report = self.report("compare", *self.arguments(case), "--repeat", "1")
+        report = self.report("compare", *self.arguments(case), "--repeat", "1", limit=30)
         return report["analytic"]["rhs_nanoseconds"] * 1e-9, report["numeric"]["rhs_nanoseconds"] * 1e-9
