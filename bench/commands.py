@@ -53,8 +53,9 @@ CASES = {
 def report_commands(program: Path, folder: Path, rounds: int) -> None:
     (folder / "ride.mdl").write_text(RIDE)
     for name, count in (("short.csv", 1000), ("long.csv", 1_000_000)):
-        samples = (f"{i / 1000},{0.01 * math.sin(i / 70):.7f}\n" for i in range(count + 1))
-        (folder / name).write_text("time,road\n" + "".join(samples))
+        with (folder / name).open("w") as table:
+            table.write("time,road\n")
+            table.writelines(f"{i / 1000},{0.01 * math.sin(i / 70):.7f}\n" for i in range(count + 1))
     rows, notes = [], []
     for title, words in CASES.items():
         try:

@@ -79,25 +79,36 @@ std::optional<MatrixXd> inverse_if_definite(const MatrixXd& matrix) {
   return scale.asDiagonal() * inverse * scale.asDiagonal();
 }
 
-// Solves (s - H) x = b in place, where H has no entry below its first subdiagonal.
-void solve_hessenberg(const Rows& h, std::complex<double> s, std::vector<std::complex<double>>& b) {
-  const size_t n = b.size();
-  std::vector<std::vector<std::complex<double>>> rows(n);
-  for (size_t i = 0; i < n; ++i) {
-    for (size_t j = 0; j < n; ++j) rows[i].push_back((i == j ? s : 0.0) - h[i][j]);
-  }
-  for (size_t i = 0; i + 1 < n; ++i) {
-    if (std::abs(rows[i + 1][i]) > std::abs(rows[i][i])) {
-      rows[i].swap(rows[i + 1]);
-      std::swap(b[i], b[i + 1]);
+// Solves (s - H) x = b in place, where H has no entry below its first subdiagonal. Column operations clear that from
+// the right, and each finished column is substituted at once, so no matrix is stored.
+void solve_hessenberg(const MatrixXd& h, std::complex<double> s, std::vector<std::complex<double>>& b) {
+  const Index n = h.cols();
+  if (n == 0) return;
+  std::vector<std::complex<double>> pivot(n);
+  std::vector<std::complex<double>> next(n);
+  std::vector<std::complex<double>> factors(n);
+  std::vector<bool> swapped(n);
+  const auto load = [&](std::vector<std::complex<double>>& column, Index j) {
+    for (Index i = 0; i < std::min(n, j + 2); ++i) column[i] = -h(i, j);
+    column[j] += s;
+  };
+  load(pivot, n - 1);
+  for (Index k = n - 1; k > 0; --k) {
+    load(next, k - 1);
+    swapped[k] = std::abs(next[k]) > std::abs(pivot[k]);
+    if (swapped[k]) pivot.swap(next);
+    const std::complex<double> factor = factors[k] = next[k] / pivot[k];
+    const std::complex<double> part = b[k] /= pivot[k];
+    for (Index i = 0; i < k; ++i) {
+      next[i] -= factor * pivot[i];
+      b[i] -= part * pivot[i];
     }
-    const std::complex<double> factor = rows[i + 1][i] / rows[i][i];
-    for (size_t j = i + 1; j < n; ++j) rows[i + 1][j] -= factor * rows[i][j];
-    b[i + 1] -= factor * b[i];
+    pivot.swap(next);
   }
-  for (size_t i = n; i-- > 0;) {
-    for (size_t j = i + 1; j < n; ++j) b[i] -= rows[i][j] * b[j];
-    b[i] /= rows[i][i];
+  b[0] /= pivot[0];
+  for (Index k = 1; k < n; ++k) {
+    b[k] -= factors[k] * b[k - 1];
+    if (swapped[k]) std::swap(b[k], b[k - 1]);
   }
 }
 
@@ -108,14 +119,14 @@ std::vector<std::vector<std::complex<double>>> frequency_responses(const Lineari
                                                                    size_t outputs,
                                                                    std::span<const double> frequencies) {
   const size_t n = linear.states.size();
-  Rows h;
+  MatrixXd h;
   std::vector<std::complex<double>> b(n);
   Rows c(outputs, std::vector<double>(n));
   if (n > 0) {
     MatrixXd a = matrix_of(linear.a);
     const std::vector<double> scales = balance(a);
     const Eigen::HessenbergDecomposition<MatrixXd> form(a);
-    h = rows_of(form.matrixH());
+    h = form.matrixH();
     const Rows q = rows_of(form.matrixQ());
     for (size_t i = 0; i < n; ++i) {
       for (size_t j = 0; j < n; ++j) {

@@ -83,8 +83,8 @@ class Browser:
                          returnByValue=True)["result"].get("value")
 
     def settle(self) -> None:
-        """A change takes one frame to lay out, and another to draw."""
-        for _ in range(3):
+        """A change takes a frame to lay out, one to reach the other plots, and one to draw."""
+        for _ in range(4):
             self.evaluate("new Promise(requestAnimationFrame)")
 
     def texts(self, selector: str) -> list[str]:

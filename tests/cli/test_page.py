@@ -10,7 +10,7 @@ from harness import LEAVES_DOMAIN, ROOT, CommandTest
 CANVAS = "document.querySelector('.animation canvas').toDataURL()"
 # The plotted line's highest pixel, as a share of the plot's height.
 HIGHEST_INK = """{
-    const canvas = document.querySelector('.plot .axes canvas');
+    const canvas = document.querySelector('.ink');
     const {data} = canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height);
     1 - data.findIndex((red, i) => i % 4 === 0 && data[i + 2] - red > 100) / data.length}"""
 

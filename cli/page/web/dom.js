@@ -50,7 +50,8 @@ function swatch(colour) {
 function freshContext(canvas, width, height) {
   Object.assign(canvas, {width: width * devicePixelRatio, height: height * devicePixelRatio});
   Object.assign(canvas.style, {width: `${width}px`, height: `${height}px`});
-  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d'));
+  // This keeps the canvas on the processor, which draws long thin paths far faster than an emulated graphics card.
+  const context = /** @type {CanvasRenderingContext2D} */ (canvas.getContext('2d', {willReadFrequently: true}));
   context.scale(devicePixelRatio, devicePixelRatio);
   return context;
 }

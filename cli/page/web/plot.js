@@ -20,7 +20,9 @@ class Plot {
     this.options = options;
     this.axes = box('axes');
     this.overlay = element('canvas');
-    this.node = box('plot', this.axes, this.overlay);
+    this.ink = element('canvas', {className: 'ink'});
+    this.node = box('plot', this.axes, this.ink, this.overlay);
+    this.frame = 0;
     const [least, greatest] = options.xRange || extent(lines, 'x');
     /** @type {Interval} */
     this.whole = least < greatest ? [least, greatest] : padded([least, greatest]);
@@ -40,6 +42,7 @@ class Plot {
 
   destroy() {
     this.observer.disconnect();
+    cancelAnimationFrame(this.frame);
     if (this.graph) this.graph.destroy();
   }
 
@@ -71,7 +74,7 @@ class Plot {
         },
         y: {...axis, pixelsPerLabel: 17, axisLabelWidth: 50, axisLabelFormatter: label},
       },
-      plotter: (/** @type {any} */ event) => this.draw(event.drawingContext, event.dygraph),
+      plotter: () => {},
       drawCallback: (/** @type {any} */ graph) => this.drawn(graph),
     });
   }
@@ -95,25 +98,35 @@ class Plot {
     else this.zoom(window);
   }
 
-  /**
-   * @param {CanvasRenderingContext2D} context
-   * @param {any} graph
-   */
-  draw(context, graph) {
-    this.graph = graph;
-    const {toX, toY} = this.pixels();
-    for (const line of this.lines) drawLine(context, line, graph.xAxisRange(), toX, toY);
-  }
-
   /** @param {any} graph */
   drawn(graph) {
     // dygraphs would read a label as markup.
     for (const node of Array.from(this.axes.getElementsByClassName('dygraph-xlabel'))) {
       node.textContent = this.options.xLabel;
     }
-    const [from, to] = graph.xAxisRange();
-    if (from !== this.window[0] || to !== this.window[1]) requestAnimationFrame(() => this.zoomedTo([from, to]));
-    this.drawOverlay();
+    cancelAnimationFrame(this.frame);
+    this.frame = requestAnimationFrame(() => {
+      const [from, to] = graph.xAxisRange();
+      if (from !== this.window[0] || to !== this.window[1]) {
+        this.zoomedTo([from, to]);
+      } else {
+        this.paint(this.ink, this.lines);
+        this.drawOverlay();
+      }
+    });
+  }
+
+  /**
+   * @param {HTMLCanvasElement} canvas
+   * @param {Line[]} lines
+   */
+  paint(canvas, lines) {
+    const context = freshContext(canvas, this.node.clientWidth, this.node.clientHeight);
+    const {area, toX, toY} = this.pixels();
+    context.rect(area.x, area.y, area.w + 4, area.h);
+    context.clip();
+    for (const line of lines) drawLine(context, line, this.window, toX, toY);
+    return context;
   }
 
   pixels() {
@@ -134,11 +147,8 @@ class Plot {
    */
   showCursor(marks, emphasised) {
     this.drawOverlay = () => {
-      const context = freshContext(this.overlay, this.node.clientWidth, this.node.clientHeight);
+      const context = this.paint(this.overlay, emphasised);
       const {area, toX, toY} = this.pixels();
-      context.rect(area.x - 4, area.y, area.w + 8, area.h);
-      context.clip();
-      for (const line of emphasised) drawLine(context, line, this.window, toX, toY);
       context.fillStyle = '#8a94a6';
       if (marks.length > 0) context.fillRect(toX(marks[0].x) - 0.5, area.y, 1, area.h);
       for (const {x, y, colour} of marks) {
