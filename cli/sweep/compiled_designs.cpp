@@ -149,11 +149,14 @@ std::optional<std::string> CompiledDesigns::with_design(size_t index,
   Variant* shared = nullptr;
   std::optional<Phase> start;
   for (auto variant = variants_.rbegin(); variant != variants_.rend() && !start; ++variant) {
-    start = start_of(*(shared = variant->get()), design);
+    shared = variant->get();
+    start = start_of(*shared, design);
   }
   const bool has_slots = std::ranges::count(slotted_, true) > 0;
-  if (!start && has_slots && (shared = add_variant(design)) != nullptr)
-    start = shared->model->reduction().first_phase();
+  if (!start && has_slots) {
+    shared = add_variant(design);
+    if (shared != nullptr) start = shared->model->reduction().first_phase();
+  }
   if (start && !attempt(*shared, [&] { return *start; })) return std::nullopt;
 
   Variant own{tables_, design};

@@ -114,7 +114,8 @@ Designs::Designs(Sources& sources, const Options& options) {
     add(variation.substr(0, equals), std::move(values));
   }
   for (const size_t length : axes_) {
-    if ((size_ *= length) > kMostRuns) throw UsageError(fmt::format("a sweep may have at most {} runs", kMostRuns));
+    size_ *= length;
+    if (size_ > kMostRuns) throw UsageError(fmt::format("a sweep may have at most {} runs", kMostRuns));
   }
   for (const std::string& setting : options.request.settings) {
     const std::string name = without_spaces(setting.substr(0, setting.find('=')));

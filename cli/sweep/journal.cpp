@@ -34,11 +34,12 @@ Journal::Journal(const std::string& result, std::string_view study)
 
 void Journal::replay(const std::function<void(Verdict)>& visit) {
   std::string_view left = earlier_;
-  for (std::string_view rest = left; std::optional<Verdict> verdict = Verdict::decode(rest); left = rest) {
+  for (std::string_view rest = left; !left.empty(); left = rest) {
+    const std::optional<Verdict> verdict = Verdict::decode(rest);
     const std::string hash = hash_of(left.substr(0, left.size() - rest.size()));
-    if (!rest.starts_with(hash)) break;
+    if (!verdict || !rest.starts_with(hash)) break;
     rest.remove_prefix(hash.size());
-    visit(*std::move(verdict));
+    visit(*verdict);
   }
   const long whole = std::ftell(file_.get()) - static_cast<long>(left.size());
   if (!left.empty() && ftruncate(fileno(file_.get()), whole) != 0) cannot_write(path_);

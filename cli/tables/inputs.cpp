@@ -107,8 +107,8 @@ InputFeed::InputFeed(const Table& table, Interpolation method, FlatModel& model)
 Expr InputFeed::signal(FlatModel& model, VarId input, std::span<const Piece> pieces, Interpolation method) {
   Graph& graph = model.graph;
   const auto table_of = [&](const auto& entry) {
-    std::vector<double> entries;
-    for (size_t i = 0; i < pieces.size(); ++i) entries.push_back(entry(i));
+    std::vector<double> entries(pieces.size());
+    for (size_t i = 0; i < pieces.size(); ++i) entries[i] = entry(i);
     return graph.add_table(std::move(entries));
   };
   const double start = model.experiment.start_time.value_or(0);

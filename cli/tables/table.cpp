@@ -55,7 +55,9 @@ std::string as_utf8(std::string bytes, const std::string& path) {
 }
 
 // Visits the rows that are not blank, from `offset` on, until `visit` returns false.
-void split(std::string_view text, size_t offset, char delimiter, const std::function<bool(const Row&)>& visit) {
+// Returns where a row begins whose quote is never closed.
+std::optional<uint32_t> split(std::string_view text, size_t offset, char delimiter,
+                              const std::function<bool(const Row&)>& visit) {
   struct State {
     Row row;
     bool complete = false;
@@ -75,16 +77,20 @@ void split(std::string_view text, size_t offset, char delimiter, const std::func
     const size_t end = std::min<size_t>(line_end - text.begin() + 1, text.size());
     csv_parse(&parser, text.data() + offset, end - offset, on_cell, on_row, &state);
     offset = end;
-    if (offset == text.size()) csv_fini(&parser, on_cell, on_row, &state);
+    if (offset == text.size()) {
+      csv_set_opts(&parser, CSV_STRICT | CSV_STRICT_FINI);
+      if (csv_fini(&parser, on_cell, on_row, &state) != 0) return state.row.offset;
+    }
     if (!std::exchange(state.complete, false)) continue;
     std::vector<std::string>& cells = state.row.cells;
     if (delimiter == ' ') std::erase(cells, "");
     if (delimiter == ' ' && cells.size() > 1 && cells[0] == "#") cells.erase(cells.begin())->insert(0, "#");
     while (!cells.empty() && cells.back().empty()) cells.pop_back();
-    if (!cells.empty() && !visit(state.row)) return;
+    if (!cells.empty() && !visit(state.row)) break;
     cells.clear();
     state.row.offset = offset;
   }
+  return std::nullopt;
 }
 
 bool is_value(std::string_view cell) {
@@ -253,16 +259,18 @@ Table::Table(Sources& sources, const std::string& path, const TableOptions& opti
   }
   header_ = {file, dialect.header().offset};
   columns_ = columns_of(dialect, options);
-  split(text, dialect.body_offset(), dialect.delimiter(), [&](const Row& row) {
+  const std::optional<uint32_t> unclosed = split(text, dialect.body_offset(), dialect.delimiter(), [&](const Row& row) {
     if (is_comment(row) || row.cells == dialect.header().cells) return true;
-    if (row.cells.size() > columns_.size()) {
+    // Between spaces, nothing shows which cell is the missing one.
+    if (row.cells.size() > columns_.size() || (dialect.delimiter() == ' ' && row.cells.size() < columns_.size())) {
       throw Error({file, row.offset},
-                  fmt::format("this row has {} cells, but the header has only {}", row.cells.size(), columns_.size()));
+                  fmt::format("this row has {} cells, but the header has {}", row.cells.size(), columns_.size()));
     }
     offsets_.push_back(row.offset);
     for (size_t i = 0; i < columns_.size(); ++i) ends_.push_back((cells_ += row[i]).size());
     return true;
   });
+  if (unclosed) throw Error({file, *unclosed}, "a quote in this row is never closed");
   if (rows() == 0) throw Error(header_, "there are no values below this header");
   if (mark_ == 0) choose_decimal_mark(dialect.delimiter());
 }

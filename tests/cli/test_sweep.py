@@ -107,6 +107,11 @@ class Designs(SweepTest):
         for values in ("0,0.02,-0.03,0", "0.02,0,0.01"):
             self.assert_equals_single_runs(self.sweep(*words, "--vary", f"offset={values}"), ["offset"], *words)
 
+    def test_a_design_that_cannot_be_assembled_fails_as_a_single_run_does(self) -> None:
+        found = self.sweep(str(ROOT / "models/slider_crank.mdl"), "--vary", "wrist.n[1]=0,1e-4,0", status=1)
+        self.assertEqual([row["status"] for row in found], ["ok", "failed", "ok"])
+        self.assertIn("cannot close", found[1]["message"])
+
     def test_mistakes_are_refused_before_any_run(self) -> None:
         self.write("out.csv", "earlier")
         for status, message, *words in (

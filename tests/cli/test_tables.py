@@ -39,6 +39,8 @@ REFUSED = {
     "time,u\n#DIV/0!,1\n1,2\n": r"in\.csv:2:.*'#DIV/0!' under time",
     "time,u\n0,1\n2,1\n1,1\n": r"in\.csv:4:.*goes back from 2 to 1",
     "time,u\n0,1\n1,2,5\n": r"in\.csv:3:.*3 cells",
+    "time w u\n0 1 2\n1   3\n2 4 5\n": r"in\.csv:3:.*2 cells",
+    'time,u,note\n0,1,\n1,2,"open\n2,3,\n': r"in\.csv:3:.*never closed",
     "time,u,u\n0,1,2\n": "two columns are named u",
     "time,u [kg]\n0,1\n": "kg.*cannot be converted to the model's m",
     "time,road\n0,1\n": "'road', and the inputs u",
