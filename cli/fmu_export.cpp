@@ -147,7 +147,7 @@ class Export {
                                      {"monitor", &program.monitor},
                                      {"update", &program.update, Effort::Quick},
                                      {"output", &program.output, Effort::OptimisedIfSmall},
-                                     {"tangent", &tangent, solver == Solver::Fixed ? Effort::Optimised : Effort::Quick},
+                                     {"tangent", &tangent, Effort::Quick},
                                      {"residual", &residual},
                                      {"enter", &choice.enter, Effort::Quick},
                                      {"leave", &choice.leave, Effort::Quick}});
@@ -208,6 +208,8 @@ class Export {
       const std::string name =
           portable.choices.size() > 1 ? fmt::format("state {}", i + 1) : program.state_names[states[i]];
       const size_t state = expose({name}, State, i);
+      description_.references[state].is_state = true;
+      description_.references[state].state = i;
       exposure_.derivatives.push_back(expose({"der(" + name + ")"}, Derivative, i));
       exposure_.variables[exposure_.derivatives.back()].derivative_of = state;
     }

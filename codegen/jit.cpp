@@ -14,7 +14,6 @@
 
 #include "codegen/objects.h"
 #include "codegen/support.h"
-#include "codegen/x86.h"
 
 namespace assur {
 
@@ -62,31 +61,20 @@ Jit::Jit() = default;
 Jit::~Jit() = default;
 
 std::vector<GeneratedKernel> Jit::compile(const Graph& graph, std::span<const KernelRequest> requests) {
-  const auto needs_llvm = [](const KernelRequest& it) { return it.effort == Effort::Optimised || !can_assemble(); };
-  std::vector<Assembled> assembled(requests.size());
-  side_by_side(requests.size(), threads_for(graph), [&](size_t i, size_t) {
-    if (!needs_llvm(requests[i])) assembled[i] = assemble(graph, plan_kernel(graph, *requests[i].kernel));
-  });
-
-  std::vector<KernelRequest> others;
-  std::ranges::copy_if(requests, std::back_inserter(others), needs_llvm);
-  const std::vector<PlannedKernel> planned = plan_kernels(graph, others, kernel_count_);
-  kernel_count_ += others.size();
-  if (!planned.empty()) {
+  std::vector<PlannedKernel> kernels = plan_kernels(graph, requests, kernel_count_, can_assemble());
+  kernel_count_ += requests.size();
+  if (std::ranges::any_of(kernels, &PlannedKernel::is_for_llvm)) {
     if (!linker_) linker_ = std::make_unique<Linker>();
-    code_bytes_ += linker_->add(graph, planned);
+    code_bytes_ += linker_->add(graph, kernels);
   }
-
   std::vector<GeneratedKernel> compiled;
-  auto next = planned.begin();
-  for (Assembled& code : assembled) {
-    if (code.owner) {
-      compiled.push_back({code.kernel, Effort::Quick});
-      code_bytes_ += code.bytes;
-      assembled_.push_back(std::move(code.owner));
+  for (PlannedKernel& kernel : kernels) {
+    if (kernel.is_for_llvm) {
+      compiled.push_back({{linker_->find(kernel.name), kernel.plan.work_size}, kernel.effort});
     } else {
-      compiled.push_back({{linker_->find(next->name), next->plan.work_size}, next->effort});
-      ++next;
+      compiled.push_back({kernel.assembled.kernel, kernel.effort});
+      code_bytes_ += kernel.assembled.bytes;
+      assembled_.push_back(std::move(kernel.assembled.owner));
     }
   }
   return compiled;

@@ -11,8 +11,8 @@
 namespace assur {
 
 enum class Effort : uint8_t {
-  Quick,  // without LLVM, where the processor allows that
-  Optimised,
+  Quick,             // without LLVM, where the processor allows that
+  Optimised,         // by whichever gives the faster code
   OptimisedIfSmall,  // if LLVM is needed anyway, and optimising takes less time than a person notices
 };
 

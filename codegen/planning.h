@@ -6,13 +6,11 @@
 #include <future>
 
 #include "codegen/jit.h"
-#include "codegen/plan.h"
+#include "codegen/x86.h"
 
 namespace assur::codegen {
 
 size_t cores();
-// For planning kernels over this graph.
-size_t threads_for(const Graph& graph);
 
 // Calls job(i, thread) for each i below `count`, on up to `threads` threads, of which this is number 0.
 template <class Job>
@@ -31,11 +29,13 @@ void side_by_side(size_t count, size_t threads, const Job& job) {
 struct PlannedKernel {
   std::string name;
   Effort effort = Effort::Optimised;  // never OptimisedIfSmall
-  Plan plan;
+  Plan plan;                          // empty once it is assembled
+  bool is_for_llvm = true;
+  Assembled assembled;
 };
 
-// Each name gets a number, counting from `first_number`.
+// Each name gets a number, counting from `first_number`. What is not for LLVM is assembled at once.
 std::vector<PlannedKernel> plan_kernels(const Graph& graph, std::span<const KernelRequest> requests,
-                                        size_t first_number);
+                                        size_t first_number, bool may_assemble);
 
 }  // namespace assur::codegen

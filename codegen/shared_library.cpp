@@ -40,7 +40,7 @@ std::string link_shared_library(const Graph& graph, const LibraryRequest& reques
   const auto linker = llvm::sys::findProgramByName("ld.lld");
   if (!linker) throw Error({}, "the linker ld.lld is not on the PATH; Debian's package is lld");
 
-  const std::vector<PlannedKernel> kernels = plan_kernels(graph, request.kernels, 0);
+  const std::vector<PlannedKernel> kernels = plan_kernels(graph, request.kernels, 0, false);
   ObjectCompiler compiler(Processor::Baseline);
   std::vector<Object> objects = compiler.compile(graph, kernels);
   objects.push_back(compiler.compile_index(kernels, request.data));

@@ -35,7 +35,7 @@ struct Transfer {
   }
 
   void one(Range& it) { all(it.first, it.count); }
-  void one(Reference& it) { all(it.kind, it.type, it.index); }
+  void one(Reference& it) { all(it.kind, it.type, it.index, it.is_state, it.state); }
   void one(Sparsity& it) { all(it.column_starts, it.rows, it.colour_of_column, it.colours); }
   void one(Settings& it) { all(it.stop_time, it.tolerance, it.solver, it.steady, it.step); }
   void one(Description::Choice& it) { all(it.layout, it.sparsity, it.input_states, it.visible_states); }

@@ -23,6 +23,8 @@ struct Reference {
   Kind kind = Kind::Output;
   Type type = Type::Real;
   size_t index = 0;  // among its kind; for the last two, in the given values too
+  bool is_state = false;
+  size_t state = 0;  // among those that the importer sees
 };
 
 struct Description {

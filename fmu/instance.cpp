@@ -95,9 +95,13 @@ double Instance::get(Reference reference) {
 }
 
 void Instance::set(Reference reference, double value) {
+  if (reference.is_state && begun_ && !run_) {
+    point().states[model_.choice().visible_states[reference.state]] = value;
+    return forget_values();
+  }
   const bool is_input = reference.kind == Reference::Kind::Input;
   if (!is_input && (reference.kind != Reference::Kind::Parameter || begun_)) {
-    throw std::runtime_error("only an input, or a parameter before the end of initialisation, can be set");
+    throw std::runtime_error("the variable cannot be set, or no longer");
   }
   if (!std::isfinite(value)) throw std::runtime_error("a value to set is not finite");
   if (std::exchange(given_[reference.index], value) == value) return;

@@ -30,7 +30,7 @@ void SparseMatrix::multiply(std::span<const double> x, std::span<double> product
 
 Jacobian::Jacobian(Dynamics& dynamics, Method method)
     : dynamics_(dynamics), method_(method), input_(dynamics.size()), result_(input_), rates_(input_) {
-  if (method == Method::Tangent) {
+  if (method != Method::Differences) {
     adopt(dynamics.load_tangent());
   } else {
     adopt(full_sparsity(dynamics.size()));

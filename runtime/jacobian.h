@@ -27,9 +27,9 @@ inline double patternless(size_t index) { return std::sin(std::pow(static_cast<d
 
 class Jacobian {
  public:
-  enum class Method : uint8_t { Tangent, Differences };
+  enum class Method : uint8_t { Tangent, Differences, ColouredDifferences };
 
-  // Differences need no kernel, but know no sparsity.
+  // Plain differences need no kernel, but know no sparsity. A difference costs about a third of a tangent.
   Jacobian(Dynamics& dynamics, Method method);
 
   // Returns false where the derivative itself is not finite.

@@ -1,6 +1,6 @@
 // The linearly implicit method ROS34PW2 of Rang and Angermann (2005): four stages with one matrix, L-stable, stiffly
-// accurate, and of order 3 whatever stands in for the Jacobian. So a step renews only a few of its columns, unless
-// the others have grown so stale as to endanger stability.
+// accurate, and of order 3 whatever stands in for the Jacobian. So a step renews only a few of its columns, by
+// differences, unless the others have grown so stale as to endanger stability.
 #include "runtime/rosenbrock.h"
 
 #include <array>
@@ -37,7 +37,7 @@ class Rosenbrock final : public Stepper {
   Rosenbrock(Dynamics& dynamics, double step)
       : dynamics_(dynamics),
         usual_step_(step),
-        jacobian_(dynamics, Jacobian::Method::Tangent),
+        jacobian_(dynamics, Jacobian::Method::ColouredDifferences),
         matrix_(make_iteration_matrix(jacobian_.matrix(), Pivots::Kept)),
         begin_(dynamics.size()),
         end_(begin_),
@@ -124,16 +124,21 @@ class Rosenbrock final : public Stepper {
   // The power method on (I - gamma h J)^-1 gamma h (true J - J), from the direction in which the states move. The
   // stages are stable if its eigenvalues are well below 1.
   double staleness() {
-    std::vector<double>& exact = stages_[0];
+    constexpr double kMove = 1e-7;
+    std::vector<double>& moved = stages_[0];
     std::vector<double>& stale = stages_[1];
     mode_ = rates_;
     for (int product = 0; product < kStalenessProducts; ++product) {
       const double size = size_of(mode_);
       if (!std::isnormal(size)) break;
-      for (double& part : mode_) part /= size;
-      dynamics_.tangent(begin_time_, begin_.data(), mode_.data(), exact.data());
+      for (size_t i = 0; i < mode_.size(); ++i) {
+        end_[i] = begin_[i] + (kMove * mode_[i] / size);
+        mode_[i] = end_[i] - begin_[i];
+      }
+      if (!dynamics_.derivative(begin_time_, end_.data(), moved.data())) return kNever;
       jacobian_.matrix().multiply(mode_, stale);
-      for (size_t i = 0; i < mode_.size(); ++i) mode_[i] = kGamma * length() * (exact[i] - stale[i]);
+      for (size_t i = 0; i < mode_.size(); ++i)
+        mode_[i] = kGamma * length() * (moved[i] - rates_[i] - stale[i]) / kMove;
       matrix_->solve(mode_.data());
     }
     return size_of(mode_);

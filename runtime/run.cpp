@@ -84,7 +84,9 @@ struct PhaseState {
              Statistics& statistics)
       : point(std::move(phase.start)),
         kernels(std::move(phase.model), &delays),
-        dynamics(kernels, point, span, settings.tolerance, statistics),
+        // A fixed step has no error control, and its tolerance only sizes the differences.
+        dynamics(kernels, point, span, settings.solver == Solver::Fixed ? Settings().tolerance : settings.tolerance,
+                 statistics),
         monitor(kernels, checks, point, span),
         events(kernels, checks, point),
         chatter(kernels.layout(), monitor, point, span),

@@ -33,7 +33,9 @@ class SundialsStepper : public Stepper {
         rejections_ = 0;
         if (!reinitialise(first_step)) return false;
       }
-      const int flag = advance(limit, longest);
+      // CVODE has chosen this step under the last bound on its length. Only a stop time holds at once.
+      const double bound = time_ + (1.01 * longest);
+      const int flag = advance(bound + (0.01 * longest) < limit ? bound : limit, longest);
       const long rejections = count_rejections();
       dynamics_.statistics().rejected_steps +=
           static_cast<uint64_t>(rejections - std::exchange(rejections_, rejections));

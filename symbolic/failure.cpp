@@ -4,6 +4,8 @@
 
 #include <cmath>
 
+#include "core/print.h"
+
 namespace assur {
 namespace {
 
@@ -24,6 +26,31 @@ std::string describe_operation(const Graph& graph, Evaluator& evaluate, Expr e, 
   return fmt::format("({:.6g}) {} ({:.6g}) has no finite value{}", a, name_of(op), b, purpose);
 }
 
+// The operation of an equation that fails, in the model's own variables, and their values.
+std::vector<Note> describe_expression(const Snapshot& at, const Equation& equation) {
+  constexpr size_t kWidest = 160;
+  const Graph& graph = at.context.graph;
+  const auto value_of = [&](Expr e) { return at.evaluate(at.solution(e)); };
+  ExprSet is_local;  // to a loop, outside which it has no value
+  for (const Expr e : reachable(graph, std::array{equation.left, equation.right})) {
+    const std::vector<Expr> operands(graph.operands(e).begin(), graph.operands(e).end());
+    if (graph.op(e) == Op::Bound || std::ranges::any_of(operands, [&](Expr it) { return is_local.contains(it); })) {
+      is_local.insert(e);
+    }
+    if (is_local.contains(e) || !is_arithmetic(graph.op(e)) || std::isfinite(value_of(e))) continue;
+    const auto has_value = [&](Expr it) { return std::isfinite(value_of(it)); };
+    if (!std::ranges::all_of(operands, has_value)) continue;
+    std::vector<std::string> values;
+    for (const Expr leaf : reachable(graph, operands)) {
+      const VarId v = graph.variable_of(leaf);
+      if (v) values.push_back(fmt::format("{} = {:.9g}", at.context[v].name, value_of(leaf)));
+    }
+    const std::string where = values.empty() ? "" : ", where " + list_in_words(values);
+    return {{{}, "the expression is " + print(at.context.model, e, kWidest) + where}};
+  }
+  return {};
+}
+
 }  // namespace
 
 std::optional<Diagnostic> Snapshot::explain_failure(Expr solved, const Origin& origin) const {
@@ -41,8 +68,11 @@ std::optional<Diagnostic> Snapshot::explain_failure(Expr solved, const Origin& o
     for (size_t i = 0; i < block.unknowns.size(); ++i) {
       if (!fails_alike(solution(block.unknowns[i]))) continue;
       const std::string names = list_in_words(context.names(block.torn.empty() ? block.unknowns : block.torn));
-      return context.blame(solution.equation(block.equations[i]).origin,
-                           when + ", " + describe_operation(context.graph, evaluate, source, names));
+      const Equation equation = solution.equation(block.equations[i]);
+      Diagnostic failure =
+          context.blame(equation.origin, when + ", " + describe_operation(context.graph, evaluate, source, names));
+      for (Note& note : describe_expression(*this, equation)) failure.notes.push_back(std::move(note));
+      return failure;
     }
   }
   return context.blame(origin, when + ", " + describe_operation(context.graph, evaluate, source, ""));

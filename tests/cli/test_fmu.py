@@ -1,4 +1,5 @@
 """Exported FMUs, as FMPy sees them. The variable ASSUR_FMPY_PYTHON names a Python that has it."""
+import bisect
 import json
 import math
 import os
@@ -105,10 +106,11 @@ class Import(FmuTest):
                              "--no-event-rows", *(f"--set={key}={value}" for key, value in values.items()))
         for mode, got in zip(MODES, runs):
             self.assertCountEqual(got, wanted, got.get("error"))
-            rows = [min(range(len(got["time"])), key=lambda i: abs(got["time"][i] - time)) for time in wanted["time"]]
+            rows = [bisect.bisect(got["time"], time - 1e-9) for time in wanted["time"]]
             for signal, column in wanted.items():
                 with self.subTest(mode=mode, signal=signal):
-                    self.assert_close([got[signal][row] for row in rows], column, 1e-5 * max(map(abs, column)) + 1e-9)
+                    size = max(abs(value) for value in column)
+                    self.assert_close([got[signal][row] for row in rows], column, 1e-5 * size + 1e-9)
 
     def test_the_engine(self) -> None:
         self.assert_same_as_simulate("engine_v6.mdl", 0.2)
@@ -127,7 +129,7 @@ class Import(FmuTest):
         # A co-simulation sees these steps at its next points, which are 1 and 2.
         inputs = {"time": [0, 1 - 1e-9, 1 - 1e-9, 2 - 1e-9, 2 - 1e-9, 9], "u": [1, 1, 2, 2, 2, 2],
                   "on": [True] * 4 + [False] * 2}
-        job = {"stop_time": 9, "output_interval": 0.25, "relative_tolerance": 1e-9, "input": inputs}
+        job: dict[str, Any] = {"stop_time": 9, "output_interval": 0.25, "relative_tolerance": 1e-9, "input": inputs}
         runs = self.fmpy(*({**job, "fmi_type": mode, "start_values": {"k": k}} for k in (0.5, 200) for mode in MODES))
         for got in runs[:2]:
             at_two = 2 + (1 - 0.5 / math.e - 2) / math.e

@@ -149,7 +149,7 @@ TEST_CASE("LLVM optimises only a small kernel unasked") {
   const Kernel large{{deep}};
   const std::array<KernelRequest, 2> requests{
       {{"small", &small, Effort::OptimisedIfSmall}, {"large", &large, Effort::OptimisedIfSmall}}};
-  const auto planned = codegen::plan_kernels(graph, requests, 0);
+  const auto planned = codegen::plan_kernels(graph, requests, 0, false);
   CHECK(planned[0].effort == Effort::Optimised);
   CHECK(planned[1].effort == Effort::Quick);
 }
