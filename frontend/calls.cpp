@@ -25,6 +25,7 @@ Interpreter::Callee Interpreter::callee(const syntax::Name& name) {
     if (tree_.type_of(*member).kind != Kind::Function && built_in) return {};
     if (member->evaluation.local != nullptr && member->type->kind == Kind::Function) {
       const Value& function = local_value(*member);
+      if (!function.is_scalar()) throw Error(name.location(), "an array of functions cannot be called");
       return {function.type, &heap_.fields(function.cell())};
     }
   }
@@ -54,7 +55,10 @@ Interpreter::Callee Interpreter::callee(const syntax::Name& name) {
     throw Error(name.location(), fmt::format("'{}' is not a function{}", tree_.text(name), hint));
   }
   if (type.kind != Kind::ExternalObject) return {&type};
-  return {&tree_.type_of(tree_.public_member(tree_.contents(type), {"constructor"_s, name.location()}))};
+  Class& constructor = tree_.type_of(tree_.public_member(tree_.contents(type), {"constructor"_s, name.location()}));
+  if (constructor.kind != Kind::Function)
+    throw Error(name.location(), "an external object's constructor must be a function");
+  return {&constructor};
 }
 
 Value Interpreter::closure(Callee callee, Fields given) {
@@ -346,7 +350,7 @@ std::vector<Value> Interpreter::run(const Function& function, std::span<Value* c
       outputs.emplace_back(std::move(local_value(*output))).variability = variability;
   });
   if (function.derivative != nullptr && variability == Variability::Continuous) {
-    track(function, std::move(tracked), outputs, first_differentiated);
+    with_stack(location, [&] { track(function, std::move(tracked), outputs, first_differentiated); });
   }
   return outputs;
 }

@@ -48,6 +48,7 @@ Value Interpreter::evaluate(const Expression& expression) {
     case Form::End:
       if (at_.end == UINT32_MAX) throw Error(expression.location, "'end' has a value only inside a subscript");
       if (at_.end_type == nullptr) return integer(at_.end);
+      if (at_.end == 0) throw Error(expression.location, "this dimension is empty, so it has no last value");
       return values_of_type(at_.end_type, at_.end).element(at_.end - 1);
     case Form::Tuple:
       throw Error(expression.location, "a list in parentheses can only receive the outputs of a function");

@@ -318,7 +318,7 @@ class Interpreter {
   Expr still_running();
   void assign(const Expression& target, Value value);
   void assign(Member& component, std::span<const syntax::NamePart> parts, Value value);
-  void store(Value& target, std::span<const syntax::NamePart> parts, Value value, const Member* array);
+  void store(Value& target, std::span<const syntax::NamePart> parts, const Value& value, const Member* array);
   void store(Value& target, Subscripts& subscripts, std::span<const syntax::NamePart> parts, const Value& value,
              Expr when);
   void write(Value& target, uint32_t offset, Expr cell);

@@ -15,7 +15,7 @@ std::vector<Class*> Interpreter::operator_functions(Class& record, Symbol name) 
   if (found == nullptr || !found->is_class) return {};
   Class& holder = tree_.type_of(*found);
   std::vector<Class*> functions{&holder};
-  if (holder.kind != Kind::Function) {
+  if (holder.kind == Kind::Record) {
     functions.clear();
     for (Member* member : tree_.classes(tree_.contents(holder))) functions.push_back(&tree_.type_of(*member));
   }

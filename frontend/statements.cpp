@@ -341,7 +341,7 @@ void Interpreter::assign(Member& component, std::span<const NamePart> parts, Val
         refuse(location, "an array whose size changes at run time");
       target = value;
     }
-    return store(target, parts, std::move(value), &component);
+    return store(target, parts, value, &component);
   }
   if (at_.in_function || type.kind != Kind::Record) {
     throw Error(location, fmt::format("'{}' cannot be assigned to here", tree_.text(component.name)));
@@ -362,7 +362,7 @@ void Interpreter::assign(Member& component, std::span<const NamePart> parts, Val
   }
 }
 
-void Interpreter::store(Value& target, std::span<const NamePart> parts, Value value, const Member* array) {
+void Interpreter::store(Value& target, std::span<const NamePart> parts, const Value& value, const Member* array) {
   const bool fits =
       compatible(target, value) && (target.kind != Kind::Integer || value.kind != Kind::Real || value.cells.empty());
   if (parts.size() == 1 ? !fits : target.kind != Kind::Record) {

@@ -164,11 +164,23 @@ TEST_CASE("mismatched units are warned of only where they are certain") {
   CHECK(warnings("x = small;").find("m and mm") != std::string::npos);
 }
 
+TEST_CASE("a class or a value of the wrong kind is an error wherever it stands") {
+  const std::string f = "function f input Real u; output Real y = u; end f;";
+  check_errors(
+      {{"type None = enumeration(); Real x[None], y = x[end];", "has no last value"},
+       {f + "function g input f h[:]; output Real y = h(1); end g; Real x = g(fill(f, 0));", "an array of functions"},
+       {"class X extends ExternalObject; type constructor = Real; end X; X x = X();", "must be a function"},
+       {"operator record R Real x; type '+' = Real; end R; R a, b = a + a;", "only functions"}});
+}
+
 TEST_CASE("runaway models meet a limit") {
   check_errors(
       {{"Real x = " + repeated("(", 5000) + "1" + repeated(")", 5000) + ";", "limit of 200 levels"},
        {"M again;", "defined in terms of itself"},
        {"extends M;", "defined in terms of itself"},
+       {"function f input Real u; output Real y = u; annotation(derivative(noDerivative = u) = f); end f; Real x = "
+        "f(time);",
+        "does the recursion ever end"},
        {"type T = T; T x;", "defined in terms of itself"},
        {"Real x[100000, 100000];", "limit of 4000000 elements"},
        {"function f output Real y; algorithm while true loop end while; end f; Real x = f();", "does it ever end"},
