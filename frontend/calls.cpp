@@ -32,7 +32,8 @@ Interpreter::Callee Interpreter::callee(const syntax::Name& name) {
   for (size_t k = found.part; k + 1 < name.parts.size(); ++k) {  // through components, as in world.gravityAcceleration
     Class& type = tree_.type_of(*member);
     const bool holds_operators = type.is(Restriction::Operator) || (type.operator_record && !member->is_class);
-    if (type.definition == nullptr || holds_operators || (!member->dimensions.empty() && !member->is_class)) {
+    if (type.definition == nullptr || holds_operators ||
+        (!member->is_class && (!member->dimensions.empty() || type.kind != Kind::Record))) {
       throw Error(name.parts[k].location,
                   fmt::format("no function can be reached through '{}'", tree_.text(member->name)));
     }

@@ -168,6 +168,7 @@ TEST_CASE("a class or a value of the wrong kind is an error wherever it stands")
   const std::string f = "function f input Real u; output Real y = u; end f;";
   check_errors(
       {{"type None = enumeration(); Real x[None], y = x[end];", "has no last value"},
+       {"StateSelect s; Real x = s.f(1);", "no function can be reached through 's'"},
        {f + "function g input f h[:]; output Real y = h(1); end g; Real x = g(fill(f, 0));", "an array of functions"},
        {"class X extends ExternalObject; type constructor = Real; end X; X x = X();", "must be a function"},
        {"operator record R Real x; type '+' = Real; end R; R a, b = a + a;", "only functions"}});
