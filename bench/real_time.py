@@ -12,7 +12,8 @@ STEP = 1e-3
 
 def report_fixed_step(assur: Assur, rounds: int) -> None:
     rows = []
-    for name, options in (("On hinges", []), ("With bushings", ["--set", "front.bushings={true,true}"])):
+    for name, bushings in (("On hinges", "false"), ("In bushings", "true")):
+        options = ("--set", f"front.bushings=fill({bushings}, 2)")
         reference = assur.signals(CAR, *options, tolerance=1e-9)
         runs = [assur.simulate(CAR, *options, "--solver", "fixed", "--step", repr(STEP)) for _ in range(rounds)]
         error = error_of(read_signals(assur.folder / "assur.csv", CAR), reference)

@@ -81,8 +81,8 @@ class Export {
 
   void write(const std::string& path) {
     Stopwatch watch;
-    std::vector<VarId> slots;
-    for (const Input& input : inputs_) slots.push_back(input.start);
+    std::vector<VarId> slots(inputs_.size());
+    std::ranges::transform(inputs_, slots.begin(), &Input::start);
     slots.insert(slots.end(), parameters_.begin(), parameters_.end());
     if (model_.program().layout.watches_health) meet_other_states();
     const Portable portable = model_.reduction().portable(slots);

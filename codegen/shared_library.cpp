@@ -2,10 +2,11 @@
 #include "codegen/shared_library.h"
 
 #include <dlfcn.h>
-#include <llvm/ADT/ScopeExit.h>
 #include <llvm/Support/FileSystem.h>
 #include <llvm/Support/Program.h>
 #include <llvm/Support/raw_ostream.h>
+
+#include <tuple>
 
 #include "codegen/objects.h"
 #include "core/diagnostic.h"
@@ -47,7 +48,10 @@ std::string link_shared_library(const Graph& graph, const LibraryRequest& reques
 
   llvm::SmallString<128> scratch;
   check(llvm::errorCodeToError(llvm::sys::fs::createUniqueDirectory("assur", scratch)));
-  const auto cleanup = llvm::make_scope_exit([&] { static_cast<void>(llvm::sys::fs::remove_directories(scratch)); });
+  const auto remove = [](const llvm::SmallString<128>* path) {
+    std::ignore = llvm::sys::fs::remove_directories(*path);
+  };
+  const std::unique_ptr<llvm::SmallString<128>, decltype(remove)> cleanup(&scratch);
   const std::string folder = std::string(scratch) + "/";
   const std::string exports = "{ global: " + std::string(request.exports) + "; local: *; };";
   std::vector<std::string> words{*linker,          "-shared",     "--gc-sections",

@@ -119,12 +119,12 @@ class Registers {
     Home home;
     uint32_t next_use = kNoUse;
     uint16_t depth = 0;  // of the loops around its definition
-    int8_t in = -1;
     bool spilled = false;
+    int in = -1;  // the register
   };
 
   void bind(ValueId id, int in) {
-    values_[id].in = static_cast<int8_t>(in);
+    values_[id].in = in;
     content_[in] = id;
     next_use_[in] = values_[id].next_use;
   }

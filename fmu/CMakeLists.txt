@@ -17,8 +17,8 @@ foreach(name libstdc++.a libgcc_eh.a libgcc.a libc_nonshared.a crtbeginS.o crten
 endforeach()
 set(objects $<TARGET_OBJECTS:assur_fmu_runtime> $<TARGET_OBJECTS:assur_fmu_description> $<TARGET_OBJECTS:assur_support>)
 set(runtime ${CMAKE_CURRENT_BINARY_DIR}/runtime.o)
-if(archives MATCHES "NOTFOUND" OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  message(STATUS "FMU export is left out: it needs Linux, and static libraries of SUNDIALS and SuiteSparse")
+if(archives MATCHES "NOTFOUND" OR NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  message(STATUS "FMU export is left out: it needs Linux, no sanitizer, and static libraries of SUNDIALS and SuiteSparse")
   file(WRITE ${runtime} "")
 else()
   add_custom_command(

@@ -49,8 +49,8 @@ enum class Mode : uint8_t {
 
 struct Component {
   std::string name;
-  Interface interface;
-  Callbacks callbacks;
+  Interface interface{};
+  Callbacks callbacks{};
   Mode mode = Mode::Instantiated;
   std::optional<Instance> instance;
 
@@ -182,7 +182,10 @@ Component* fmi2Instantiate(const char* name, Interface interface, const char* gu
   if (name == nullptr || callbacks == nullptr) return nullptr;
   std::unique_ptr<Component> component;
   try {
-    component.reset(new Component{name, interface, *callbacks});
+    component = std::make_unique<Component>();
+    component->name = name;
+    component->interface = interface;
+    component->callbacks = *callbacks;
     component->reset();
     const Description& description = component->instance->description();
     require(guid != nullptr && description.guid == guid, "the GUID is not the one that this binary was made with");

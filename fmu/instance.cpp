@@ -30,6 +30,7 @@ void Instance::set_up(double start_time, std::optional<double> stop_time, std::o
   }
   if (!std::isnormal(span_.length())) span_.stop = start_time + 1;
   settings_.stop_time = span_.stop;
+  last_time_ = stop_time.value_or(kNever);
   settings_.tolerance = tolerance.value_or(settings_.tolerance);
   exchange_.reset();
   forget_values();
@@ -164,6 +165,7 @@ EventOutcome Instance::settle_event() {
 }
 
 bool Instance::advance_to(double time) {
+  if (time > last_time_ + (1e-9 * span_.length())) throw std::runtime_error("the step ends after the stop time");
   forget_values();
   if (std::exchange(inputs_changed_, false)) run_->note_change();
   return run_->advance_to(time);

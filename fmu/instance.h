@@ -67,6 +67,7 @@ class Instance {
   Observer observer_;
   Checks checks_;
   Simulation simulation_;
+  double last_time_ = kNever;  // that the importer has announced
   bool begun_ = false;
   bool inputs_changed_ = false;
   std::optional<Exchange> exchange_;  // also serves a co-simulation while it is being initialised

@@ -67,7 +67,8 @@ class SwitchingStepper final : public Stepper {
  private:
   bool judge_explicit_step(double longest) {
     // Without a suspicion a sample will do, except after an event: an unstable step raises one, and is cut short by it.
-    if (++steps_since_restart_ > kWatchedSteps && evidence_ == 0 && steps_since_restart_ % 4 != 0) return true;
+    ++steps_since_restart_;
+    if (steps_since_restart_ > kWatchedSteps && evidence_ == 0 && steps_since_restart_ % 4 != 0) return true;
     if (explicit_.stiffness() > kExplicitStiffness) {
       ++evidence_;
     } else if (evidence_ > 0 && explicit_.last_step() < 0.99 * longest) {

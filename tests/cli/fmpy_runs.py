@@ -2,6 +2,7 @@
 import importlib
 import json
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +34,7 @@ def succeeds(instance: Any, name: str, *arguments: float) -> bool:
 
 
 def make_calls(calls: list[Any]) -> list[bool]:
-    folder = fmpy.extract(FMU, str(Path("unpacked").resolve()))
+    folder = fmpy.extract(FMU, tempfile.mkdtemp(dir=Path.cwd()))
     instance = fmpy.instantiate_fmu(folder, fmpy.read_model_description(folder), "CoSimulation")
     return [succeeds(instance, *call) for call in calls]
 

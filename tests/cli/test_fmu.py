@@ -30,6 +30,12 @@ end Driven;"""
 
 
 class FmuTest(CommandTest):
+    def setUp(self) -> None:
+        super().setUp()
+        complaint = self.assur("compile", "missing.mdl", "-o", "model.fmu", status=1).stderr
+        if "this build cannot export" in complaint:
+            self.skipTest(complaint)
+
     def export(self, model: str | Path, *words: str) -> ElementTree.Element:
         self.assur("compile", model, "-o", "model.fmu", *words)
         with zipfile.ZipFile(self.folder / "model.fmu") as archive:
@@ -148,4 +154,6 @@ class Import(FmuTest):
         self.export("decay.mdl")
         calls = [["doStep", 0, 1], ["enterInitializationMode"], ["reset"], ["enterInitializationMode"],
                  ["exitInitializationMode"], ["doStep", 0, 1], ["doStep", 0, 1], ["terminate"]]
-        self.assertEqual(self.fmpy({"calls": calls}), [[False, False, True, True, True, True, False, False]])
+        past_the_stop = [["setupExperiment", None, 0, 1], *calls[3:6], ["doStep", 1, 1]]
+        self.assertEqual(self.fmpy({"calls": calls}, {"calls": past_the_stop}),
+                         [[False, False, True, True, True, True, False, False], [True, True, True, True, False]])
