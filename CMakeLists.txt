@@ -11,6 +11,7 @@ if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
 
+option(ASSUR_UNITY_BUILD "Compile neighbouring files as one, which is faster" ON)
 option(ASSUR_WERROR "Treat compiler warnings as errors" ON)
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${ASSUR_WERROR}>:-Werror>)
 include_directories(${PROJECT_SOURCE_DIR})

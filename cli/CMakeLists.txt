@@ -40,7 +40,6 @@ set_source_files_properties(
   options.cpp PROPERTIES COMPILE_DEFINITIONS "ASSUR_VERSION=\"${PROJECT_VERSION} (LLVM ${llvm}, SUNDIALS ${sundials})\"")
 
 # Most of a small file's time goes to the same headers and templates, so neighbours are compiled as one.
-option(ASSUR_UNITY_BUILD "Compile neighbouring files as one, which is faster" ON)
 set_target_properties(assur PROPERTIES UNITY_BUILD ${ASSUR_UNITY_BUILD} UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   if(source MATCHES "^(page|sweep|tables)/")

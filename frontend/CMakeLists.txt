@@ -7,6 +7,10 @@ add_library(assur_frontend STATIC ${sources})
 target_link_libraries(assur_frontend PUBLIC assur_core PRIVATE Threads::Threads ${CSV_LIBRARY})
 target_include_directories(assur_frontend SYSTEM PRIVATE ${CSV_INCLUDE_DIR})
 
+set_target_properties(assur_frontend PROPERTIES UNITY_BUILD ${ASSUR_UNITY_BUILD} UNITY_BUILD_BATCH_SIZE 13)
+# These give names of the syntax tree short forms, which mean something else in the other files.
+set_source_files_properties(parser.cpp expression_parser.cpp tree.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 function(embed_modelica function folder)
   file(GLOB files CONFIGURE_DEPENDS ${folder}/*.mdl)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${function}.cpp)
@@ -19,6 +23,7 @@ function(embed_modelica function folder)
     DEPENDS embed.cmake ${files} ${CMAKE_CURRENT_BINARY_DIR}/${function}.list
     VERBATIM)
   target_sources(assur_frontend PRIVATE ${output})
+  set_source_files_properties(${output} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 embed_modelica(bundled_library ${PROJECT_SOURCE_DIR}/models/library)
