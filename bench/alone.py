@@ -78,6 +78,6 @@ def report_solvers(assur: Assur, rounds: int) -> None:
     error = 1e-5
     solvers = ("auto", "erk", "adams", "bdf", "ida")
     cases = (TWO_MASS, FRICTION_DRIVE, ENGINE, FOURBAR, MACPHERSON, chain(10), RECTIFIER, rod(1000))
-    print_table(f"Each solver at an error of {error:.0e}: simulation time (evaluations)", ["Model", *solvers],
+    print_table("Solvers", ["Model", *solvers],
                 ([case.name, *(solver_cell(assur, case, solver, error, rounds) for solver in solvers)]
-                 for case in cases))
+                 for case in cases), [f"Simulation time (evaluations) at an error of {error:.0e}."])
