@@ -19,6 +19,23 @@ namespace {
 // Finds a cell among the writes without ordering them by address, which would make the graph differ between runs.
 using CellIndex = std::map<std::pair<const Value*, uint32_t>, size_t>;
 
+// Where one result is part of another, its variable stands for it. Otherwise n results that build on each other
+// would make n equations of a size up to n.
+void share_results(FlatModel& model, std::span<Equation> assignments) {
+  Graph& graph = model.graph;
+  ExprMap<Expr> holders;
+  for (const Equation& assignment : assignments) {
+    const bool continuous = model.variables[graph.variable_of(assignment.left)].variability == Variability::Continuous;
+    if (continuous && is_arithmetic(graph.op(assignment.right)) && !is_piecewise_constant(graph.op(assignment.right))) {
+      holders.emplace(assignment.right, assignment.left);
+    }
+  }
+  Rewriter named(graph, [&](Expr e) { return holders.contains(e) ? holders.at(e) : Expr(); });
+  for (Equation& assignment : assignments) {
+    if (holders.contains(assignment.right)) assignment.right = rebuild(graph, assignment.right, named);
+  }
+}
+
 }  // namespace
 
 // Control flow.
@@ -486,6 +503,7 @@ void Interpreter::run_algorithm(const syntax::Section& section, std::vector<Equa
       }
     }
   }
+  share_results(model_, std::span(into).last(element));
 }
 
 }  // namespace assur::frontend

@@ -161,5 +161,11 @@ TEST_CASE("xorshift64* agrees with machine arithmetic") {
   CHECK(flat.value("y", given) == std::ldexp(static_cast<double>(static_cast<int64_t>(x)), -64) + 0.5);
 }
 
+TEST_CASE("an algorithm's result that builds on another refers to its variable") {
+  const Flat flat("Real x[3]; algorithm x[1] := sin(time); for i in 2:3 loop x[i] := 2*x[i - 1] + time; end for;");
+  CHECK(flat.value("x[3]", {{"time", 1}}) == Approx(4 * std::sin(1) + 3));
+  CHECK(flat.value("x[3]", {{"time", 1}, {"x[2]", 10}}) == 21);
+}
+
 }  // namespace
 }  // namespace assur::test
