@@ -30,6 +30,10 @@ class ChatterWatch {
     return repetitions_ > 0 ? std::min(after_jump, 4 * (point_.time - last_event_time_)) : after_jump;
   }
 
+  // How many times less finely to locate events. The noise in a margin can raise a burst as the margin passes zero, and
+  // the run must get through that before the burst counts as chattering.
+  double blur() const { return std::clamp(repetitions_ - 16, 1, 256); }
+
  private:
   // The latest jumps of the states at one margin, each after a shorter time than the one before.
   struct Series {

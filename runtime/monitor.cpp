@@ -119,14 +119,14 @@ double Monitor::estimate_crossing() const {
   return earliest;
 }
 
-void Monitor::locate(Stepper& stepper) {
+void Monitor::locate(Stepper& stepper, double blur) {
   beyond_ = latest_ = ahead_;
   earlier_ = here_;
   double last_move = kNever;
   double move_before = kNever;
   bool probing_beyond = true;
   while (true) {
-    const double resolution = span_.resolution(beyond_.time);
+    const double resolution = blur * span_.resolution(beyond_.time);
     if (beyond_.time - here_.time <= resolution) break;
     if (probing_beyond) retract();
 

@@ -40,7 +40,7 @@ class Monitor {
     return kernels_.delays() != nullptr && !kernels_.delays()->can_stride_to(ahead_.time, delays_of(ahead_));
   }
   // Given a blocked probe, moves the point to just before the first obstacle and leaves a probe just past it.
-  void locate(Stepper& stepper);
+  void locate(Stepper& stepper, double blur);
 
   // About the point.
   void act_on_checks();

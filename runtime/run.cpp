@@ -177,6 +177,8 @@ class Driver {
 
   // Stepping
 
+  double least_stride() const { return phase_->chatter.blur() * span_.resolution(time()); }
+
   void take_step(double limit) {
     PhaseState& phase = *phase_;
     if (limit - time() <= 2 * span_.resolution(limit)) {
@@ -188,7 +190,7 @@ class Driver {
     // The derivative follows its guesses too, so the pace bounds the step.
     const double longest = std::min({span_.length() / kFewestSteps, 0.8 * phase.monitor.reach(),
                                      phase.chatter.longest_step(), delays_.longest_step()});
-    if (!phase.stepper->step(limit, std::max(longest, 2 * span_.resolution(time())))) {
+    if (!phase.stepper->step(limit, std::max(longest, 2 * least_stride()))) {
       rescue_or_fail();
       return;
     }
@@ -286,13 +288,13 @@ class Driver {
     while (time() < target) {
       // A little less than the reach leaves room for the pace to rise.
       const double wanted = std::min({stride, 0.9 * monitor.reach(), monitor.caution()});
-      monitor.probe(stepper, std::min(time() + std::max(wanted, span_.resolution(time())), target));
+      monitor.probe(stepper, std::min(time() + std::max(wanted, least_stride()), target));
       const double distance = monitor.probe_time() - time();
-      const bool can_halve = distance > 2 * span_.resolution(time());
+      const bool can_halve = distance > 2 * least_stride();
 
       bool too_far = can_halve && (monitor.outran_pace() || monitor.outran_delays());
       if (!too_far && monitor.blocked()) {
-        monitor.locate(stepper);
+        monitor.locate(stepper, phase_->chatter.blur());
         if (cross_obstacle()) return false;
         if (writes_row) write_due_rows();
         continue;

@@ -172,6 +172,20 @@ TEST_CASE("a diode that closes just before its voltage turns does not chatter") 
   CHECK(result.outcome.statistics.events < 100);
 }
 
+TEST_CASE("noise in a margin that passes zero is no chattering") {
+  // The noise lasts for 2e-10 s, which is 28,000 resolutions of time.
+  static constexpr auto kSignal = [](double time) { return time - 0.5 + (1e-10 * std::sin(3e14 * time)); };
+  HandModel model = without_states();
+  model.set_memory({0});
+  model.model.layout.margins = 1;
+  model.model.monitor = kernel([](Call c) { c.out[0] = margin(c.memory[0], kSignal(c.t)); });
+  model.model.update =
+      kernel([](Call c) { std::ranges::copy(std::array{truth(kSignal(c.t) > 0), kNoTimeEvent}, c.out); });
+  const Result result = model.run({});
+  REQUIRE(!result.failure);
+  CHECK(result.outcome.end.memory[0] == 1);
+}
+
 // x' counts the ticks of a clock with period 0.1, the first at time 0. Memory: the count, and its previous value.
 HandModel ticking() {
   HandModel model = ode<1>({0}, [](Call c) { c.out[0] = c.memory[1]; });
