@@ -17,7 +17,8 @@ void require(bool holds) {
 
 std::string file_holding(std::string_view text) {
   static const int descriptor = memfd_create("model", 0);
-  require(ftruncate(descriptor, 0) == 0 && std::cmp_equal(pwrite(descriptor, text.data(), text.size(), 0), text.size()));
+  require(ftruncate(descriptor, 0) == 0 &&
+          std::cmp_equal(pwrite(descriptor, text.data(), text.size(), 0), text.size()));
   return "/proc/self/fd/" + std::to_string(descriptor);
 }
 
