@@ -122,7 +122,7 @@ TEST_CASE("the flat model prints its variables and equations") {
   CHECK(text == "model M\n  Real x(start = 1, fixed = true) \"A \\\"b\\\"\";\nequation\n  der(x) = -x;\nend M;\n");
 }
 
-TEST_CASE("every example of MSL's MultiBody has as many equations as unknowns") {
+TEST_CASE("MSL's MultiBody examples, and its parts mixed with bundled ones, have as many equations as unknowns") {
   const char* folder = std::getenv("ASSUR_MSL");
   if (folder == nullptr) {
     WARN("SKIPPED: ASSUR_MSL does not name the folder of the Modelica Standard Library");
@@ -135,6 +135,14 @@ TEST_CASE("every example of MSL's MultiBody has as many equations as unknowns") 
     INFO(name);
     CHECK(Flat("", {.model = name, .libraries = {folder}}).balanced());
   }
+  const Flat mixed(R"(inner Modelica.Mechanics.MultiBody.World world;
+    MultiBody.Joints.Revolute hinge(useAxisFlange = true);
+    Modelica.Mechanics.MultiBody.Parts.Body body(m = 1, r_CM = {1, 0, 0});
+    Modelica.Mechanics.Rotational.Components.Damper damper(d = 1);
+    equation connect(world.frame_b, hinge.frame_a); connect(hinge.frame_b, body.frame_a);
+      connect(hinge.support, damper.flange_a); connect(hinge.axis, damper.flange_b);)",
+                   {.libraries = {folder}});
+  CHECK(mixed.balanced());
 }
 
 }  // namespace
