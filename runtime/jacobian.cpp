@@ -55,8 +55,9 @@ void Jacobian::adopt(const Sparsity& sparsity) {
   matrix_.values.resize(matrix_.rows.size());
 }
 
-bool Jacobian::evaluate_colours(double time, const double* states, size_t count) {
-  bool has_rates = false;
+bool Jacobian::evaluate_colours(double time, const double* states, size_t count, std::span<const double> rates) {
+  bool has_rates = !rates.empty();
+  std::ranges::copy(rates, rates_.begin());
   for (; count > 0; --count) {
     if (next_colour_ == 0) ++dynamics_.statistics().jacobian_evaluations;
     const std::vector<size_t>& columns = columns_of_colour_[next_colour_];

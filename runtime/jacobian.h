@@ -34,8 +34,9 @@ class Jacobian {
 
   // Returns false where the derivative itself is not finite.
   bool evaluate(double time, const double* states) { return evaluate_colours(time, states, colours()); }
-  // Renews the columns of this many colours, taking the colours in turn from one call to the next.
-  bool evaluate_colours(double time, const double* states, size_t count);
+  // Renews the columns of this many colours, taking the colours in turn from one call to the next. A caller that
+  // has the rates at this point saves their evaluation.
+  bool evaluate_colours(double time, const double* states, size_t count, std::span<const double> rates = {});
   size_t colours() const { return columns_of_colour_.size(); }
   const SparseMatrix& matrix() const { return matrix_; }
   // An estimate of the largest magnitude of an eigenvalue.

@@ -26,7 +26,7 @@ constexpr std::array<Weights, kStages> kCouplings = {{{},
                                                       {0.24212380706095346, -1.2232505839045147, 0.54526025533510214}}};
 constexpr Weights kSolution = {0.24212380706095346, -1.2232505839045147, 1.5452602553351021, kGamma};
 
-constexpr size_t kColoursPerStep = 4;
+constexpr size_t kColoursPerStep = 2;
 constexpr int kStalenessProducts = 2;  // each costs as much as a colour
 constexpr double kMostStaleness = 0.3;
 
@@ -114,7 +114,8 @@ class Rosenbrock final : public Stepper {
 
   bool renew_matrix() {
     const auto renew = [&](size_t colours) {
-      return jacobian_.evaluate_colours(begin_time_, begin_.data(), colours) && matrix_->factor(kGamma * length());
+      return jacobian_.evaluate_colours(begin_time_, begin_.data(), colours, rates_) &&
+             matrix_->factor(kGamma * length());
     };
     if (jacobian_.colours() <= kColoursPerStep + kStalenessProducts) return renew(jacobian_.colours());
     if (renew(kColoursPerStep) && staleness() <= kMostStaleness) return true;

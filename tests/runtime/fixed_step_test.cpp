@@ -15,7 +15,7 @@ TEST_CASE("the fixed step has order 3, and the same work each time") {
     const Result result = model.run(fixed(1, step));
     const Statistics& counts = result.outcome.statistics;
     CHECK(counts.steps == static_cast<uint64_t>(std::lround(1 / step)));
-    CHECK(counts.rhs_evaluations == (7 * counts.steps) + 2);
+    CHECK(counts.rhs_evaluations == (6 * counts.steps) + 2);
     CHECK(counts.jacobian_evaluations == counts.steps + 1);
     return result.rows.back().values[0] - (1 / (2 - std::sin(1)));
   };
