@@ -15,12 +15,21 @@ namespace {
 
 class SparseSystem {
  public:
-  SparseSystem(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns, Openness& switched)
-      : graph_(graph), switched_(switched), rows_(forms.size()), columns_(unknowns.size()) {
+  SparseSystem(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns, Openness& switched,
+               std::span<const Expr> diagonal)
+      : graph_(graph),
+        switched_(switched),
+        rows_(forms.size()),
+        columns_(unknowns.size()),
+        on_diagonal_(unknowns.size()) {
     ExprMap<uint32_t> column_of;
     for (uint32_t j = 0; j < unknowns.size(); ++j) column_of[unknowns[j]] = j;
     for (uint32_t i = 0; i < forms.size(); ++i) {
       rows_[i].rest = forms[i].rest;
+      if (!diagonal.empty() && column_of.contains(diagonal[i])) {
+        rows_[i].diagonal = column_of.at(diagonal[i]);
+        on_diagonal_[rows_[i].diagonal] = true;
+      }
       for (const auto& [atom, coefficient] : forms[i].terms) set(i, column_of.at(atom), coefficient);
     }
     for (uint32_t i = 0; i < forms.size(); ++i) {
@@ -42,7 +51,8 @@ class SparseSystem {
     }
     if (!solve_remainder()) return std::move(solution_);
     for (const auto& [row, column] : std::views::reverse(pivots_)) {
-      solution_.values[column] = quotient(graph_, right_side(row), rows_[row].entries.at(column));
+      if (on_diagonal_[column]) solution_.torn.push_back(column);
+      solution_.values[column] = divide(right_side(row), rows_[row].entries.at(column));
     }
     return std::move(solution_);
   }
@@ -54,8 +64,10 @@ class SparseSystem {
     double largest_constant = 0;
     bool varies = false;
     bool used = false;
+    uint32_t diagonal = Matching::kNone;
   };
   struct Candidate {
+    bool on_diagonal;  // these wait until the loads that add to the masses are in
     bool weak;
     size_t fill;
     double smallness;
@@ -86,13 +98,16 @@ class SparseSystem {
   bool can_pivot(uint32_t i, uint32_t j) const {
     constexpr double kRounding = 1e-12;
     const Row& row = rows_[i];
-    return !row.used && row.entries.contains(j) && graph_.is_constant(row.entries.at(j)) && share(i, j) > kRounding;
+    if (row.used || !row.entries.contains(j)) return false;
+    if (row.diagonal != Matching::kNone || on_diagonal_[j]) return row.diagonal == j;
+    return graph_.is_constant(row.entries.at(j)) && share(i, j) > kRounding;
   }
 
   Candidate rate(uint32_t i, uint32_t j) const {
     constexpr double kWeak = 1e-4;
     const size_t fill = (rows_[i].entries.size() - 1) * (columns_[j].size() - 1);
-    return {fill > 0 && share(i, j) < kWeak, fill, -share(i, j), i, j};
+    if (on_diagonal_[j]) return {true, false, fill, 0, i, j};
+    return {false, fill > 0 && share(i, j) < kWeak, fill, -share(i, j), i, j};
   }
 
   void propose(uint32_t i, uint32_t j) {
@@ -107,6 +122,11 @@ class SparseSystem {
     return cancelled ? Graph::kZero : difference;
   }
 
+  Expr divide(Expr value, Expr pivot) {
+    return graph_.is_constant(pivot) ? quotient(graph_, value, pivot)
+                                     : graph_.mul(value, graph_.div(Graph::kOne, pivot));
+  }
+
   void eliminate(uint32_t pivot_row, uint32_t pivot_column) {
     Row& pivot = rows_[pivot_row];
     pivot.used = true;
@@ -114,13 +134,17 @@ class SparseSystem {
     for (const auto& entry : pivot.entries) columns_[entry.first].erase(pivot_row);
     for (const uint32_t i : std::exchange(columns_[pivot_column], {})) {
       Row& row = rows_[i];
-      const Expr multiplier =
-          quotient(graph_, row.entries.extract(pivot_column).mapped(), pivot.entries.at(pivot_column));
+      const Expr entry = row.entries.extract(pivot_column).mapped();
+      const auto over_pivot = [&](Expr e) { return divide(e, pivot.entries.at(pivot_column)); };
+      const Expr multiplier = over_pivot(entry);
       row.rest = graph_.sub(row.rest, graph_.mul(multiplier, pivot.rest));
       for (const auto& [j, value] : pivot.entries) {
         if (j == pivot_column) continue;
         const auto old = row.entries.find(j);
-        set(i, j, subtract(old == row.entries.end() ? Graph::kZero : old->second, graph_.mul(multiplier, value)));
+        // In this order of factors, a symmetric matrix stays so node for node.
+        const bool mirrored = on_diagonal_[pivot_column] && value < entry;
+        const Expr product = mirrored ? graph_.mul(over_pivot(value), entry) : graph_.mul(multiplier, value);
+        set(i, j, subtract(old == row.entries.end() ? Graph::kZero : old->second, product));
         propose(i, j);
       }
     }
@@ -192,6 +216,7 @@ class SparseSystem {
   Openness& switched_;
   std::vector<Row> rows_;
   std::vector<std::set<uint32_t>> columns_;
+  std::vector<bool> on_diagonal_;
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> candidates_;
   std::vector<std::pair<uint32_t, uint32_t>> pivots_;
   LinearSolution solution_;
@@ -200,8 +225,8 @@ class SparseSystem {
 }  // namespace
 
 LinearSolution solve_sparse(Graph& graph, std::span<const Affine> forms, std::span<const Expr> unknowns,
-                            Openness& switched) {
-  return SparseSystem(graph, forms, unknowns, switched).solve();
+                            Openness& switched, std::span<const Expr> diagonal) {
+  return SparseSystem(graph, forms, unknowns, switched, diagonal).solve();
 }
 
 Expr open_quotient(Graph& graph, Expr value, Expr divisor, Expr if_open) {

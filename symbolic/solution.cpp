@@ -101,8 +101,12 @@ void Solution::require(uint32_t wanted) {
       define(block.unknowns, {{substitute(first.right)}}, Method::Assignment);
       continue;
     }
+    const auto diagonal = mapped(block.equations, [&](uint32_t row) {
+      const auto found = system_.safe_pivots.find(equations_[row].left);
+      return found == system_.safe_pivots.end() ? Expr() : graph_.variable(found->second);
+    });
     solve(mapped(block.equations, [&](uint32_t row) { return residual(graph_, equations_[row]); }), block.unknowns,
-          true);
+          true, diagonal);
   }
   current_ = Matching::kNone;
 }
@@ -147,12 +151,13 @@ void Solution::define(std::span<const VarId> unknowns, const BlockSolution& solu
   if (method >= Method::ClosedForm) block.torn.insert(block.torn.end(), unknowns.begin(), unknowns.end());
 }
 
-void Solution::solve(std::vector<Expr> residuals, const std::vector<VarId>& unknowns, bool may_tear) {
+void Solution::solve(std::vector<Expr> residuals, const std::vector<VarId>& unknowns, bool may_tear,
+                     std::span<const Expr> diagonal) {
   for (Expr& e : residuals) e = substitute(e);
   const std::vector<Affine> forms = affine_forms(graph_, residuals, open_);
   const auto is_variable = [&](const Affine::Term& term) { return graph_.op(term.atom) == Op::Variable; };
   if (std::ranges::all_of(forms, [&](const Affine& form) { return std::ranges::all_of(form.terms, is_variable); })) {
-    solve_linear_part(forms, unknowns);
+    solve_linear_part(forms, unknowns, diagonal);
     return;
   }
 
@@ -230,7 +235,8 @@ bool Solution::solve_torn(std::span<const Expr> residuals, const std::vector<Var
   return true;
 }
 
-void Solution::solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns) {
+void Solution::solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns,
+                                 std::span<const Expr> diagonal) {
   if (unknowns.size() == 1 && forms[0].terms.size() == 1) {
     const Expr coefficient = forms[0].terms[0].coefficient;
     const Expr right = graph_.neg(forms[0].rest);
@@ -242,7 +248,7 @@ void Solution::solve_linear_part(std::span<const Affine> forms, const std::vecto
     return;
   }
   const auto leaves = mapped(unknowns, [&](VarId v) { return graph_.variable(v); });
-  const LinearSolution solution = solve_sparse(graph_, forms, leaves, switched_);
+  const LinearSolution solution = solve_sparse(graph_, forms, leaves, switched_, diagonal);
   if (!solution.undetermined.empty()) fail_singular(pick(std::span(unknowns), solution.undetermined));
   define(unknowns, solution, Method::Linear);
   for (const uint32_t column : solution.torn) blocks_[current_].torn.push_back(unknowns[column]);

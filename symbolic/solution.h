@@ -63,11 +63,13 @@ class Solution {
   Expr substitute(Expr e);
   Expr substitute_variable(VarId v);
   void define(std::span<const VarId> unknowns, const BlockSolution& solution, Method method);
-  void solve(std::vector<Expr> residuals, const std::vector<VarId>& unknowns, bool may_tear);
+  void solve(std::vector<Expr> residuals, const std::vector<VarId>& unknowns, bool may_tear,
+             std::span<const Expr> diagonal = {});
   bool solve_parts(std::span<const Expr> residuals, const std::vector<VarId>& unknowns, const Adjacency& rows);
   bool solve_torn(std::span<const Expr> residuals, const std::vector<VarId>& unknowns, std::span<const Affine> forms,
                   const Adjacency& rows, const Adjacency& solvable);
-  void solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns);
+  void solve_linear_part(std::span<const Affine> forms, const std::vector<VarId>& unknowns,
+                         std::span<const Expr> diagonal);
   [[noreturn]] void fail_singular(std::span<const VarId> undetermined) const;
 
   Context& context_;

@@ -126,12 +126,12 @@ void System::eliminate(Graph& graph, const std::vector<std::pair<VarId, Expr>>& 
   std::erase_if(unknowns, [&](VarId v) { return eliminated.contains(v); });
 }
 
-Expr System::resolve(Graph& graph, Expr root) const {
+void System::resolve(Graph& graph, std::span<Equation> list) const {
   Rewriter rewrite(graph, [&](Expr e) {
     const auto found = eliminated.find(graph.variable_of(e));
     return found == eliminated.end() ? Expr() : rewrite(found->second);
   });
-  return rewrite(root);
+  for (Equation& equation : list) equation = {rewrite(equation.left), rewrite(equation.right), equation.origin};
 }
 
 void offer_as_states(Context& context, System& system) {

@@ -66,6 +66,8 @@ struct System {
   std::vector<Indeterminate> indeterminate;
   // The parameters that can be given another value, each with the Setting that holds it.
   tsl::robin_map<VarId, VarId> slots;
+  // By an equation's left side: an unknown whose coefficient there stays positive throughout Gaussian elimination.
+  ExprMap<VarId> safe_pivots;
   // May refer to variables that were eliminated later.
   tsl::robin_map<VarId, Expr> eliminated;
 
@@ -98,8 +100,8 @@ struct System {
 
   // Replaces variables by expressions everywhere. The replacements must not contain each other's variables.
   void eliminate(Graph& graph, const std::vector<std::pair<VarId, Expr>>& replacements);
-  // `e` without any eliminated variable.
-  Expr resolve(Graph& graph, Expr e) const;
+  // Rids the equations of eliminated variables.
+  void resolve(Graph& graph, std::span<Equation> list) const;
 };
 
 // Turns der, pre and event-raising relations into variables, `fixed` into initial equations, and sets the discrete

@@ -32,7 +32,7 @@ Kinematics::Kinematics(Context& context, const Linkage& linkage, const Plan& pla
       const Pass pass{arc, plan.graph.arcs[arc].a.body == body};
       const uint32_t child = plan.graph.far(pass).body;
       if (bodies_[child]) continue;
-      bodies_[child] = traverse(*bodies_[body], plan.graph, pass);
+      traverse(body, plan.graph, pass);
       order.push_back(child);
     }
   }
@@ -81,18 +81,24 @@ Motion Kinematics::advance(const Motion& parent, const SymPose& step, const SymV
   return child;
 }
 
-Kinematics::Carrier Kinematics::traverse(const Carrier& parent, const ArcGraph& arcs, Pass pass) {
+void Kinematics::traverse(uint32_t parent, const ArcGraph& arcs, Pass pass) {
   const Arc& arc = arcs.arcs[pass.arc];
-  const SymPose near = parent.offset * arcs.near(pass).pose;
   const Sym speed = arc.kind == JointKind::Revolute ? rate(arc.value) : 0;
-  Motion motion = advance(parent.motion, near, spin_of(arcs.near(pass).pose));
-  motion = advance(motion, pass.forward ? arc.motion() : arc.motion().inverse(), {0, 0, pass.forward ? speed : -speed});
+  Link& link = links_.emplace_back(Link{arcs.far(pass).body, parent, pass});
+  link.steps = {{offset_of(parent) * arcs.near(pass).pose, spin_of(arcs.near(pass).pose)},
+                {pass.forward ? arc.motion() : arc.motion().inverse(), {0, 0, pass.forward ? speed : -speed}}};
   const SymPose& far = arcs.far(pass).pose;
   const SymVec far_spin = spin_of(far);
-  if (is_zero(far_spin) && is_zero(rate(far.origin))) return {motion, far.inverse()};
-  // The frame of a turn can move within its body.
-  motion = advance(motion, SymPose{far.axes}.inverse(), -far.direction_out(far_spin));
-  return {advance(motion, SymPose::shift(-far.origin), {})};
+  Carrier carrier{bodies_[parent]->motion};
+  if (is_zero(far_spin) && is_zero(rate(far.origin))) {
+    carrier.offset = far.inverse();
+  } else {
+    // The frame of a turn can move within its body.
+    link.steps.push_back({SymPose{far.axes}.inverse(), -far.direction_out(far_spin)});
+    link.steps.push_back({SymPose::shift(-far.origin)});
+  }
+  for (const Step& step : link.steps) carrier.motion = advance(carrier.motion, step.pose, step.spin);
+  bodies_[link.body] = carrier;
 }
 
 Motion Kinematics::of(const Attachment& frame) {

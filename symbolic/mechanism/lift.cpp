@@ -29,6 +29,7 @@ class Lifter {
     if (!find_frames()) return std::nullopt;
     for (const auto& [instance, component] : find_components()) {
       if (auto element = probe(context_, start_, linkage_.frames, component)) elements_.push_back(std::move(*element));
+      if (auto mass = probe_mass(context_, start_, linkage_.frames, component)) masses_.push_back(std::move(*mass));
     }
     if (const uint32_t frame = choose_bases(); frame != kNoIndex) {
       notes.push_back("a loop runs through " + connector(frame).name +
@@ -283,25 +284,30 @@ class Lifter {
     name_bodies(joints);
   }
 
-  // A body is named after a part of it, where it has one, and otherwise after a joint's frame.
+  // A body is named after its part with mass or another part, where it has one, and otherwise after a joint's frame.
   void name_bodies(const std::vector<const Element*>& joints) {
-    tsl::robin_set<InstanceId> is_joint;
+    const auto& instances = context_.model.instances;
+    tsl::robin_set<InstanceId> holds_joint;
     for (const Element* element : joints) {
-      if (element->joint.kind != JointKind::Free) is_joint.insert(connector(element->frame_a).owner);
+      if (element->joint.kind == JointKind::Free) continue;
+      for (InstanceId owner = connector(element->frame_a).owner; owner; owner = instances[owner].parent)
+        holds_joint.insert(owner);
     }
-    std::vector<std::pair<bool, ptrdiff_t>> best(linkage_.bodies.size(), {true, PTRDIFF_MAX});
+    tsl::robin_set<InstanceId> holds_mass;
+    for (const Mass& mass : masses_) {
+      for (InstanceId owner = connector(mass.inertia.frame).owner; owner; owner = instances[owner].parent)
+        holds_mass.insert(owner);
+    }
+    std::vector<std::tuple<bool, bool, ptrdiff_t>> best(linkage_.bodies.size(), {true, true, PTRDIFF_MAX});
     for (uint32_t frame = 0; frame < linkage_.frames.size(); ++frame) {
       const uint32_t body = linkage_.frames[frame].at.body;
       const InstanceId owner = connector(frame).owner;
-      const bool plain = is_joint.contains(owner) || context_.model.instances[owner].name.empty();
-      const std::string& name = plain ? connector(frame).name : context_.model.instances[owner].name;
-      const bool spans_bodies = !plain && std::ranges::any_of(is_joint, [&](InstanceId joint) {
-        return context_.model.instances[joint].parent == owner;
-      });
-      const std::pair rank(plain || spans_bodies, std::ranges::count(name, '.'));
+      const bool spans_bodies = holds_joint.contains(owner) || instances[owner].name.empty();
+      const std::string& name = spans_bodies ? connector(frame).name : instances[owner].name;
+      const std::tuple rank(spans_bodies, spans_bodies || !holds_mass.contains(owner), std::ranges::count(name, '.'));
       if (body == kGround || rank >= best[body]) continue;
       best[body] = rank;
-      linkage_.bodies[body].name = spans_bodies ? connector(frame).name : name;
+      linkage_.bodies[body].name = name;
     }
   }
 
@@ -324,6 +330,15 @@ class Lifter {
       intake[element.frame_b] -= 1;
       linkage_.loads.insert(linkage_.loads.end(), element.loads.begin(), element.loads.end());
     }
+    std::vector<bool> jointed(linkage_.bodies.size());
+    for (const Joint& joint : linkage_.joints) jointed[joint.a.body] = jointed[joint.b.body] = true;
+    jointed[kGround] = false;
+    std::erase_if(masses_, [&](const Mass& mass) { return !jointed[linkage_.frames[mass.inertia.frame].at.body]; });
+    for (const auto& [inertia, equations] : masses_) {
+      intake[inertia.frame] -= 1;
+      linkage_.inertias.push_back(inertia);
+      linkage_.loads.push_back({inertia.frame, inertia.weight.linear, inertia.weight.angular});
+    }
     for (uint32_t frame = 0; frame < intake.size(); ++frame) {
       const FrameVariables& variables = linkage_.frames[frame].variables;
       if (intake[frame] == 0) continue;
@@ -331,8 +346,6 @@ class Lifter {
                                 Sym(intake[frame]) * vector_of(graph_, variables.torque)});
     }
 
-    std::vector<bool> jointed(linkage_.bodies.size());
-    for (const Joint& joint : linkage_.joints) jointed[joint.a.body] = jointed[joint.b.body] = true;
     for (uint32_t index = 1; index < linkage_.bodies.size(); ++index) {
       Body& body = linkage_.bodies[index];
       const std::vector<VarId> flows = linkage_.frames[body.frame].variables.flows();
@@ -352,6 +365,9 @@ class Lifter {
     }
     for (const Element& element : elements_) {
       for (const uint32_t index : element.kinematic_equations) system_.equations[index].left = Expr();
+    }
+    for (const Mass& mass : masses_) {
+      for (const uint32_t index : mass.equations) system_.equations[index].left = Expr();
     }
     std::erase_if(system_.equations, [](const Equation& equation) { return !equation.left; });
   }
@@ -382,6 +398,7 @@ class Lifter {
   Store<VarId, uint32_t> frame_of_;
   std::vector<LocalEquation> connections_;  // of frames
   std::vector<Element> elements_;
+  std::vector<Mass> masses_;
   std::vector<uint32_t> bases_;
   Linkage linkage_;
 };

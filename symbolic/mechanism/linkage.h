@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "symbolic/mechanism/algebra.h"
+#include "symbolic/mechanism/spatial.h"
 #include "symbolic/system.h"
 
 namespace assur {
@@ -75,6 +75,14 @@ struct Load {
   SymVec torque;
 };
 
+// A rigid mass at a frame.
+struct Inertia {
+  uint32_t frame = 0;
+  SpatialInertia matrix;
+  Spatial weight;  // what it takes at rest
+  Origin origin;
+};
+
 struct Body {
   std::string name;
   uint32_t frame = kNoIndex;  // any on it
@@ -95,6 +103,7 @@ struct Linkage {
   std::vector<Body> bodies;
   std::vector<Joint> joints;
   std::vector<Load> loads;
+  std::vector<Inertia> inertias;
   std::vector<QuaternionRoot> roots;
 };
 

@@ -8,7 +8,7 @@
 #include "symbolic/dulmage_mendelsohn.h"
 #include "symbolic/incidence.h"
 #include "symbolic/mapped.h"
-#include "symbolic/mechanism/virtual_work.h"
+#include "symbolic/mechanism/substitution.h"
 
 namespace assur {
 namespace {
@@ -364,7 +364,10 @@ tsl::robin_map<VarId, double> Mechanism::own_values(const Plan& before, const Va
 void Mechanism::write(System& system, Differentiator& time_derivative) {
   for (const uint32_t index : plan_.independent)
     context_[plan_.graph.arcs[index].coordinate].state_select = StateSelect::Always;
-  write_equations(context_, variables_, plan_, *tree_, posture_, peculiar_.self_stresses, system, time_derivative);
+  std::vector<bool> hinged(claims_.size());
+  for (uint32_t j = 0; j < hinged.size(); ++j) hinged[j] = !tree_->in_loop[j] && claims_[j] != Claim::Driven;
+  write_equations(context_, variables_, {linkage_, plan_, hinged, std::ref(*start_)}, *tree_, posture_,
+                  peculiar_.self_stresses, system, time_derivative);
 }
 
 void Mechanism::describe(Report& report) const {

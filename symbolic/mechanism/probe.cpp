@@ -73,6 +73,8 @@ class Prober {
     return std::nullopt;
   }
 
+  std::optional<Mass> as_mass();
+
  private:
   const FrameVariables& at(uint32_t frame) const { return frames_[frame].variables; }
   Sym sym(Expr e) const { return {graph_, e}; }
@@ -393,11 +395,72 @@ class Prober {
   std::vector<VarId> internal_;
 };
 
+std::optional<Mass> Prober::as_mass() {
+  if (component_.frames.size() != 1) return std::nullopt;
+  const uint32_t frame = component_.frames[0];
+  const FrameVariables& f = at(frame);
+  const uint32_t first = graph_.new_binder(9);
+  const auto placeholders = [&](size_t k) {
+    return Vector<size_t>{0, 1, 2}.map([&](size_t i) { return sym(graph_.leaf(Op::Bound, first + 3 * k + i)); });
+  };
+  const SymVec velocity = placeholders(0);
+  const Spatial acceleration{placeholders(1), placeholders(2)};  // the linear part in the world's axes
+  const SymVec spin = vector_of(graph_, f.spin);
+  ExprMap<Expr> rates;
+  Rewriter at_rest(graph_);
+  for (size_t i = 0; i < 3; ++i) {
+    rates[graph_.variable(f.position[i])] = velocity[i].in(graph_);
+    rates[velocity[i].in(graph_)] = acceleration.linear[i].in(graph_);
+    rates[spin[i].in(graph_)] = acceleration.angular[i].in(graph_);
+    for (const Sym& s : {velocity[i], spin[i], acceleration.linear[i], acceleration.angular[i]})
+      at_rest.set(s.in(graph_), Graph::kZero);
+  }
+  Propagation known = propagation();
+  known.give(f.potentials());
+  for (size_t before = 0, count = 0; (count = known.run()) > before; before = count) {
+    for (const VarId v : variables_) {
+      const VarId integral = context_.integral(v);
+      if (known.knows(integral) && rates.contains(known.value(integral)))
+        known.give(v, rates.at(known.value(integral)));
+    }
+  }
+  if (!gives(known, f.flows(), f.potentials())) return std::nullopt;
+
+  const Spatial load = Spatial{vector_of(graph_, f.torque), vector_of(graph_, f.force)}.map(solved_by(known));
+  const Instance& instance = context_.model.instances[component_.instance];
+  Inertia inertia{
+      .frame = frame, .weight = load.map(rewritten_by(at_rest)), .origin = {instance.location, instance.parent}};
+  Rewriter at_origin = placing({{frame, SymPose()}});
+  for (size_t j = 0; j < 6; ++j) {
+    for (size_t i = 0; i <= j; ++i) {
+      const Expr slope = partial(graph_, at_origin(load[i].in(graph_)), acceleration[j].in(graph_));
+      inertia.matrix(i, j) = sym(at_rest(slope));
+    }
+  }
+
+  Trial trial(context_, start_, dice_);
+  trial.place(f, Placement::shift(dice_.vector()) * dice_.rotation(), dice_.vector());
+  const Spatial local{acceleration.angular, f.pose(graph_).direction_in(acceleration.linear)};
+  const Spatial of_motion = inertia.matrix * local + inertia.matrix.load_of_spin(spin);
+  for (const auto part : {&Spatial::angular, &Spatial::linear}) {
+    const Vec ideal = (of_motion.*part).map(trial);
+    const Vec weight = (inertia.weight.*part).map(trial);
+    if (!(norm((load.*part).map(trial) - weight - ideal) <= kAgreement * (norm(ideal) + 1e-3 * norm(weight))))
+      return std::nullopt;
+  }
+  return Mass{inertia, known.sources(f.flows())};
+}
+
 }  // namespace
 
 std::optional<Element> probe(Context& context, StartValues& start, std::span<const Frame> frames,
                              const Component& component) {
   return Prober(context, start, frames, component).run();
+}
+
+std::optional<Mass> probe_mass(Context& context, StartValues& start, std::span<const Frame> frames,
+                               const Component& component) {
+  return Prober(context, start, frames, component).as_mass();
 }
 
 }  // namespace assur

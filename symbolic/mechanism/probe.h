@@ -35,4 +35,13 @@ struct Component {
 std::optional<Element> probe(Context& context, StartValues& start, std::span<const Frame> frames,
                              const Component& component);
 
+struct Mass {
+  Inertia inertia;
+  std::vector<uint32_t> equations;  // those that give the load at its frame
+};
+
+// If the load at the component's one frame follows Newton's and Euler's equations.
+std::optional<Mass> probe_mass(Context& context, StartValues& start, std::span<const Frame> frames,
+                               const Component& component);
+
 }  // namespace assur

@@ -23,6 +23,7 @@ class Propagation {
 
   // The variable stands for itself.
   void give(VarId v) { known_.try_emplace(v, Known{graph_->variable(v)}); }
+  void give(VarId v, Expr value) { known_.try_emplace(v, Known{value}); }
   void give(std::span<const VarId> variables);
   // Follows the equations as far as they lead, and returns the number of known variables.
   size_t run();

@@ -1,10 +1,8 @@
-#include "symbolic/mechanism/virtual_work.h"
+#include "symbolic/mechanism/substitution.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-
-#include "symbolic/affine.h"
 
 namespace assur {
 namespace {
@@ -44,23 +42,26 @@ class EquationWriter {
     for (const Frame& frame : linkage_.frames) frames_.push_back(kinematics_.of(frame.at));
   }
 
-  void write(const Posture& posture, const Rows& self_stresses) {
-    project_on_coordinates();
+  void write(const DynamicsRequest& request, const Posture& posture, const Rows& self_stresses) {
+    MotionEquations motion = derive_dynamics(context_, kinematics_, request);
+    equations_ = std::move(motion.equations);
+    for (const uint32_t index : plan_.independent) add_slack(plan_.graph.arcs[index]);
     for (uint32_t body = 0; body < linkage_.bodies.size(); ++body) {
-      if (linkage_.bodies[body].base != kNoIndex && linkage_.bodies[body].slack[0]) balance_island(body);
+      if (linkage_.bodies[body].base != kNoIndex && linkage_.bodies[body].slack[0]) add_slack_to_base(body);
     }
     for (const Numbers& stress : self_stresses) rule_out(posture, stress);
     replace_variables();
 
-    for (Equation& equation : equations_) {
-      equation.left = system_.resolve(graph_, equation.left);
-      if (equation.left == Graph::kZero) {
+    system_.resolve(graph_, equations_);
+    for (const Equation& equation : equations_) {
+      if (equation.left == Graph::kZero && equation.right == Graph::kZero) {
         context_.fail(equation.origin,
                       "this joint moves no mass, so nothing determines its motion: give it a body, or drive it");
       }
-      roots_.push_back(equation.left);
+      roots_.insert(roots_.end(), {equation.left, equation.right});
       system_.equations.push_back(equation);
     }
+    for (const auto& [row, acceleration] : motion.safe_pivots) system_.safe_pivots[equations_[row].left] = acceleration;
     system_.watches = plan_.watches;
     for (Watch& watch : system_.watches) {
       if (plan_.is_wary) watch.rate = kinematics_.rate({graph_, watch.pivot}).in(graph_);
@@ -74,38 +75,6 @@ class EquationWriter {
 
  private:
   Sym sym(VarId v) const { return {graph_, graph_.variable(v)}; }
-  void require_zero(const Sym& s, const Origin& origin) { equations_.push_back({s.in(graph_), Graph::kZero, origin}); }
-
-  void project_on_coordinates() {
-    // The power that everything takes in is a sum of loads times velocities, each linear in the independent rates.
-    std::vector<Sym> loads;
-    std::vector<Expr> velocities;
-    const auto add = [&](const Sym& load, const Sym& velocity) {
-      loads.push_back(load);
-      velocities.push_back(velocity.in(graph_));
-    };
-    for (const Load& load : linkage_.loads) {
-      const Motion& frame = frames_[load.frame];
-      const SymVec velocity = frame.pose.direction_in(kinematics_.rate(frame.pose.origin));
-      for (size_t i = 0; i < 3; ++i) add(load.force[i], velocity[i]);
-      for (size_t i = 0; i < 3; ++i) add(load.torque[i], frame.spin[i]);
-    }
-    for (const Arc& arc : plan_.graph.arcs) {
-      if (arc.effort) add({graph_, arc.effort}, kinematics_.rate(arc.value));
-    }
-    ExprMap<Sym> work;
-    for (const uint32_t index : plan_.independent) work[kinematics_.rate(plan_.graph.arcs[index].value).in(graph_)] = 0;
-    Openness open(graph_, [&](Expr e) { return work.contains(e); });
-    const std::vector<Affine> forms = affine_forms(graph_, velocities, open);
-    for (size_t i = 0; i < forms.size(); ++i) {
-      for (const auto& [rate, share] : forms[i].terms) work.at(rate) = work.at(rate) + loads[i] * Sym(graph_, share);
-    }
-    for (const uint32_t index : plan_.independent) {
-      const Arc& arc = plan_.graph.arcs[index];
-      require_zero(work.at(kinematics_.rate(arc.value).in(graph_)), arc.origin);
-      add_slack(arc);
-    }
-  }
 
   // Each equation of motion repeats what the force equations say. An unknown load along its coordinate, which must
   // come out as zero, keeps the count right.
@@ -126,24 +95,8 @@ class EquationWriter {
     }
   }
 
-  // What hangs from a base can also move with it as one piece, so its loads balance.
-  void balance_island(uint32_t base) {
-    DisjointSets islands = plan_.graph.clusters;
-    const uint32_t reference = linkage_.bodies[base].frame;
-    const SymPose& centre = frames_[reference].pose;
-    SymVec force;
-    SymVec torque;
-    for (const Load& load : linkage_.loads) {
-      const Attachment& at = linkage_.frames[load.frame].at;
-      if (!islands.same(at.body, base)) continue;
-      const SymPose pose = at.body == base ? linkage_.frames[reference].at.pose.inverse() * at.pose
-                                           : centre.inverse() * frames_[load.frame].pose;
-      force = force + pose.direction_out(load.force);
-      torque = torque + pose.direction_out(load.torque) + cross(pose.origin, pose.direction_out(load.force));
-    }
-    const Origin origin = context_.origin(linkage_.frames[linkage_.bodies[base].base].variables.position[0]);
+  void add_slack_to_base(uint32_t base) {
     for (size_t i = 0; i < 6; ++i) {
-      require_zero(i < 3 ? force[i] : torque[i - 3], origin);
       Sym& slack = i < 3 ? slack_[base].force[i] : slack_[base].torque[i - 3];
       slack = slack + sym(variables_(fmt::format("slack({}, {})", linkage_.bodies[base].name, i + 1)));
     }
@@ -236,10 +189,11 @@ class EquationWriter {
 
 }  // namespace
 
-void write_equations(Context& context, NamedVariables& variables, const Plan& plan, const SpanningTree& tree,
-                     const Posture& posture, const Rows& self_stresses, System& system,
+void write_equations(Context& context, NamedVariables& variables, const DynamicsRequest& request,
+                     const SpanningTree& tree, const Posture& posture, const Rows& self_stresses, System& system,
                      Differentiator& time_derivative) {
-  EquationWriter(context, variables, plan, tree, system, time_derivative).write(posture, self_stresses);
+  EquationWriter(context, variables, request.plan, tree, system, time_derivative)
+      .write(request, posture, self_stresses);
 }
 
 }  // namespace assur
