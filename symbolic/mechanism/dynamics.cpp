@@ -38,7 +38,11 @@ class MotionWriter {
     }
     for (Part& body : bodies_) body.inertia = body.rigid;
     const std::vector<Link>& links = kinematics_.links();
-    for (const Link& link : links) bodies_[link.body].depth = bodies_[link.parent].depth + 1;
+    for (const Link& link : links) {
+      const Part& parent = bodies_[link.parent];
+      bodies_[link.body].depth = parent.depth + 1;
+      bodies_[link.body].base = parent.depth == 0 ? link.parent : parent.base;
+    }
     for (const Link& link : std::views::reverse(links)) fold_inertia(link);
     move_bases();
     for (const Link& link : links) move(link);
@@ -63,7 +67,9 @@ class MotionWriter {
     SpatialInertia inertia;  // with the branches folded into it
     Spatial load;            // likewise
     Movement movement;
-    Spatial velocity;  // linear in the freedoms; only if it is not folded
+    Spatial velocity;  // against its base, and linear in the joints' freedoms; only if it is not folded
+    uint32_t base = kGround;
+    std::map<size_t, Spatial> momenta;  // for a unit rate of each of those freedoms
     bool holds_unfolded = false;
     bool is_folded = false;
     // Of a folded one:
@@ -137,7 +143,7 @@ class MotionWriter {
     bodies_[link.parent].inertia += handed;
   }
 
-  // A base moves as its own equations say. Its six freedoms have rates that stand for nothing but themselves.
+  // A base moves as its own equations say, with six freedoms that need no rates.
   void move_bases() {
     for (uint32_t index = 0; index < linkage_.bodies.size(); ++index) {
       const Body& base = linkage_.bodies[index];
@@ -153,9 +159,10 @@ class MotionWriter {
       for (size_t i = 0; i < 6; ++i) {
         if (i >= 3)
           acceleration[i] = name(acceleration[i], fmt::format("acceleration({}, {})", base.name, i - 2), origin);
-        freedoms_.push_back({graph_.leaf(Op::Bound, graph_.new_binder(1)), acceleration[i], origin});
-        body.velocity[i] = {graph_, freedoms_.back().rate};
+        freedoms_.push_back({Graph::kZero, acceleration[i], origin});
       }
+      body.base = index;
+      bases_.push_back(index);
     }
   }
 
@@ -227,7 +234,7 @@ class MotionWriter {
         freedoms_.push_back({kinematics_.rate(arc.value).in(graph_), acceleration_of(arc), arc.origin});
     }
     for (size_t i = 0; i < freedoms_.size(); ++i) {
-      freedom_of_[freedoms_[i].rate] = i;
+      if (i >= 6 * bases_.size()) freedom_of_[freedoms_[i].rate] = i;
       accelerations_.insert(freedoms_[i].acceleration.in(graph_));
     }
 
@@ -255,6 +262,7 @@ class MotionWriter {
         force = force + Sym(graph_, efforts[k]) * Sym(graph_, share);
       }
     }
+    add_work_on_bases();
     write_freedoms();
   }
 
@@ -266,30 +274,56 @@ class MotionWriter {
     return rewriters_.try_emplace(unit_rate, graph_, rule).first->second;
   }
 
-  void add_work(const Part& body, std::span<const Affine> velocity) {
+  void add_mass(size_t i, size_t j, const Sym& mass) {
+    freedoms_[j].masses[i] = freedoms_[i].masses[j] = freedoms_[i].masses[j] + mass;
+  }
+
+  void add_work(Part& body, std::span<const Affine> velocity) {
     std::map<size_t, Spatial> shares;
     for (size_t i = 0; i < 6; ++i) {
       for (const auto& [rate, share] : velocity[i].terms) shares[freedom_of_.at(rate)][i] = {graph_, share};
     }
     // Under one freedom, a unit rate gives both the shares and the loads of speed, from the same terms.
-    const Expr rate = shares.size() == 1 ? freedoms_[shares.begin()->first].rate : Expr();
+    const Expr rate = shares.size() == 1 && body.base == kGround ? freedoms_[shares.begin()->first].rate : Expr();
     const auto rested = [&, &rewrite = at_rest(rate)](const Sym& s) { return Sym(graph_, rewrite(s.in(graph_))); };
     if (rate) shares.begin()->second = body.velocity.map(rested);
     const Spatial bias = body.movement.acceleration.map(rested);
     const Spatial of_spin = body.rigid.load_of_spin(body.movement.spin.map(rested));
-    const Spatial load = rate ? body.load : body.load + of_spin + body.inertia * bias;
+    if (!rate) body.load = body.load + of_spin + body.inertia * bias;
     for (auto row = shares.begin(); row != shares.end(); ++row) {
-      const Spatial momentum = body.inertia * row->second;
-      Freedom& freedom = freedoms_[row->first];
-      freedom.force = freedom.force + dot(row->second, load);
-      // A spin does no work on its own freedom.
+      const auto& [i, share] = *row;
+      const Spatial& momentum = body.momenta[i] = body.inertia * share;
+      Freedom& freedom = freedoms_[i];
+      freedom.force = freedom.force + dot(share, body.load);
+      // A gyroscopic torque does no work.
       if (rate)
-        freedom.force_of_speed = freedom.force_of_speed + dot(momentum, bias) + dot(row->second.linear, of_spin.linear);
-      for (auto column = row; column != shares.end(); ++column) {
-        Sym& mass = freedom.masses[column->first];
-        mass = mass + dot(momentum, column->second);
-        freedoms_[column->first].masses[row->first] = mass;
+        freedom.force_of_speed = freedom.force_of_speed + dot(momentum, bias) + dot(share.linear, of_spin.linear);
+      for (auto column = row; column != shares.end(); ++column)
+        add_mass(i, column->first, dot(momentum, column->second));
+    }
+  }
+
+  // All that hangs from a base moves with it as one composite body (Walker and Orin, 1982).
+  void add_work_on_bases() {
+    for (const Link& link : std::views::reverse(kinematics_.links())) {
+      Part& body = bodies_[link.body];
+      if (body.is_folded || body.base == kGround) continue;
+      for (const Step& step : std::views::reverse(link.steps)) {
+        body.inertia = body.inertia.seen_from_parent(step.pose);
+        body.load = load_out(step.pose, body.load);
+        for (auto& entry : body.momenta) entry.second = load_out(step.pose, entry.second);
       }
+      Part& parent = bodies_[link.parent];
+      parent.inertia += body.inertia;
+      parent.load = parent.load + body.load;
+      for (const auto& [i, momentum] : body.momenta) parent.momenta[i] = parent.momenta[i] + momentum;
+    }
+    for (size_t row = 0; row < 6 * bases_.size(); ++row) {
+      const Part& base = bodies_[bases_[row / 6]];
+      const size_t i = row % 6;
+      freedoms_[row].force = base.load[i];
+      for (size_t j = i; j < 6; ++j) add_mass(row, row - i + j, base.inertia(i, j));
+      for (const auto& [column, momentum] : base.momenta) add_mass(row, column, momentum[i]);
     }
   }
 
@@ -332,6 +366,7 @@ class MotionWriter {
   const Linkage& linkage_;
   const std::vector<Arc>& arcs_;
   std::vector<Part> bodies_;
+  std::vector<uint32_t> bases_;  // that move; their freedoms come first
   std::vector<Freedom> freedoms_;
   ExprMap<size_t> freedom_of_;  // by rate
   ExprSet accelerations_;
