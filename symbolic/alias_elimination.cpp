@@ -5,6 +5,7 @@
 
 #include "symbolic/affine.h"
 #include "symbolic/mapped.h"
+#include "symbolic/singularity_removal.h"
 
 namespace assur {
 namespace {
@@ -197,7 +198,8 @@ class AliasGroups {
   Store<VarId, Group> groups_;
 };
 
-size_t eliminate_once(Context& context, System& system, std::span<const VarId> pinned) {
+// Returns whether anything changed.
+bool eliminate_once(Context& context, System& system, std::span<const VarId> pinned) {
   constexpr int kSweeps = 8;  // an equation can become an alias once others have
   Graph& graph = context.graph;
   const auto is_continuous = [&](Expr e) {
@@ -222,22 +224,19 @@ size_t eliminate_once(Context& context, System& system, std::span<const VarId> p
   };
   for (int sweep = 0; sweep < kSweeps && std::erase_if(linear, absorb) > 0; ++sweep) std::ranges::reverse(linear);
   const size_t removed = std::erase_if(system.equations, [](const Equation& equation) { return !equation.left; });
-  if (removed > 0) system.eliminate(graph, groups.finish(system.unknowns));
-  return removed;
+  if (removed == 0) return expose_constraints(context, system, forms) > 0;
+  system.eliminate(graph, groups.finish(system.unknowns));
+  return true;
 }
 
 }  // namespace
 
 size_t eliminate_aliases(Context& context, System& system, std::span<const VarId> pinned) {
   // Constants fold products away, which uncovers more aliases. What a last round would still find is harmless.
-  constexpr int kRounds = 4;
-  size_t total = 0;
-  for (int round = 0; round < kRounds; ++round) {
-    const size_t removed = eliminate_once(context, system, pinned);
-    total += removed;
-    if (removed == 0) break;
-  }
-  return total;
+  constexpr int kRounds = 8;
+  const size_t before = system.equations.size();
+  for (int round = 0; round < kRounds && eliminate_once(context, system, pinned); ++round) continue;
+  return before - system.equations.size();
 }
 
 }  // namespace assur

@@ -43,7 +43,7 @@ struct Reduction::Pipeline {
     first_phase = initialise();
     first_space = by_program.at(first_phase.program.get());
     first_space->flag_indeterminate(first_phase.start);
-    lap("initialise");
+    lap("solve");
   }
 
   Phase initialise() {
@@ -51,6 +51,7 @@ struct Reduction::Pipeline {
     if (!reduced.initial) {
       reduced.initial.emplace(context, reduced.system, reduced.differentiations, options.start_time, closed_forms(),
                               options.solver);
+      lap("sort initial equations");
     }
     Initialisation& initial = *reduced.initial;
     initial.solve();

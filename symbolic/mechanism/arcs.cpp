@@ -108,7 +108,7 @@ std::vector<Cycle> ArcGraph::short_cycles(JointKind loosest) {
 Samples::Samples(Context& context, Values parameters, double size)
     : context_(context), parameters_(std::move(parameters)), size_(size) {
   // Near a dead centre one direction has no solution, so each size is tried both ways.
-  for (const double spread : {0.0, 3e-2, -2e-2, 1e-3, -1e-3}) {
+  for (const double spread : {0.0, 0.3, -0.25, 3e-2, -2e-2, 1e-3, -1e-3}) {
     evaluators_.emplace_back(context.graph, [this, spread](Expr e) { return leaf(e, spread); });
   }
 }
@@ -124,7 +124,8 @@ void Samples::set(const Arc& arc) {
 double Samples::leaf(Expr e, double spread) {
   const VarId v = context_.graph.variable_of(e);
   if (context_.role(v) == Role::Guess) return coordinates_.at(context_.subject(v)).value;
-  const double change = spread * std::sin(7.0 * v.index + 1);
+  const double wave = std::sin(7.0 * v.index + 1);
+  const double change = spread * (std::copysign(0.5, wave) + 0.5 * wave);
   const auto found = coordinates_.find(v);
   return found == coordinates_.end() ? parameters_(v) * (1 + change) + 1e-3 * change * size_
                                      : found->second.value + change * found->second.unit;

@@ -308,15 +308,12 @@ class MotionWriter {
     for (const Link& link : std::views::reverse(kinematics_.links())) {
       Part& body = bodies_[link.body];
       if (body.is_folded || body.base == kGround) continue;
-      for (const Step& step : std::views::reverse(link.steps)) {
-        body.inertia = body.inertia.seen_from_parent(step.pose);
-        body.load = load_out(step.pose, body.load);
-        for (auto& entry : body.momenta) entry.second = load_out(step.pose, entry.second);
-      }
+      SymPose pose;
+      for (const Step& step : link.steps) pose = pose * step.pose;
       Part& parent = bodies_[link.parent];
-      parent.inertia += body.inertia;
-      parent.load = parent.load + body.load;
-      for (const auto& [i, momentum] : body.momenta) parent.momenta[i] = parent.momenta[i] + momentum;
+      parent.inertia += body.inertia.seen_from_parent(pose);
+      parent.load = parent.load + load_out(pose, body.load);
+      for (const auto& [i, momentum] : body.momenta) parent.momenta[i] = parent.momenta[i] + load_out(pose, momentum);
     }
     for (size_t row = 0; row < 6 * bases_.size(); ++row) {
       const Part& base = bodies_[bases_[row / 6]];

@@ -49,6 +49,10 @@ class SpatialInertia {
   Spatial load_of_spin(const SymVec& spin) const;
 
  private:
+  // A rigid body's: its mass is the same in every direction, and its first moment is a vector.
+  bool is_rigid() const;
+  SpatialInertia rigid_seen_from_parent(const SymPose& child) const;
+
   static size_t index(size_t i, size_t j) { return i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j; }
 
   std::array<Sym, 21> entries_;

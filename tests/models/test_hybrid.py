@@ -1,7 +1,7 @@
 """Modes that leave unknowns open, roots that vanish, and postures where two assemblies meet."""
 import math
 
-from program import HERE, LOOP_MODES, ModelTest, Refused, Run, report, simulate
+from program import EXAMPLES, HERE, LOOP_MODES, ModelTest, Refused, Run, report, simulate
 
 MODELS = HERE / "hybrid.mdl"
 
@@ -51,6 +51,15 @@ class Hybrid(ModelTest):
                        for more in ((), ("--vars", "angle")))
         self.assertGreater(alone.stats["state_changes"], 0)
         self.assert_close(alone["stroke"], both["stroke"], 1e-6)
+
+    def test_a_constraint_that_two_equations_hide(self) -> None:
+        run = run_model("Star")
+        self.assert_close(run["star"], [1 + math.sin(t) / 3 for t in run["time"]], 1e-12)
+
+    def test_a_tilted_cross_is_not_taken_for_a_parallel_link(self) -> None:
+        tilt = ("--set", "firstCross.revolute_a.n[1]=0.004", "--stop", "0.3")
+        analytic, numeric = (simulate(EXAMPLES / "cardan_shaft.mdl", "--loops", loops, *tilt) for loops in LOOP_MODES)
+        self.assert_same(analytic.signals, numeric.signals, 1e-6)
 
     def test_a_free_body_counts_among_the_degrees_of_freedom(self) -> None:
         self.assertEqual(report("explain", MODELS, "--model", "TumblingArm")["degrees_of_freedom"], 7)
