@@ -261,7 +261,8 @@ class Draughtsman {
   }
 
   void draw_bar(const Component& component, const Place& frame, const Vec& to) {
-    if (norm(to) <= tolerance() || frame.track == kGroundTrack) return;
+    // The ground's bars are clutter, but a mechanism that stands still is all ground.
+    if (norm(to) <= tolerance() || (frame.track == kGroundTrack && scene_.tracks.size() > 1)) return;
     const Colour colour = colour_of(component, frame.track);
     outlined_.insert(frame.track);
     add_fixed(component, "cylinder", frame, {}, to, thickness_, colour);

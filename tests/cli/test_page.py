@@ -79,6 +79,15 @@ class Pages(CommandTest):
         self.assertEqual(found[0], "cone")
         self.assert_close(found[1], [2.3 * math.cos(0.7003), 2.3 * math.sin(0.7003), 0], 1e-5)
 
+    def test_a_mechanism_at_rest_keeps_its_bars(self) -> None:
+        model = self.write("r.mdl", """model R
+            inner MultiBody.World world; MultiBody.Joints.Revolute hinge;
+            MultiBody.Parts.FixedTranslation string(r = {0, -1, 0}); MultiBody.Parts.Body bob(m = 1, r_CM = {0, 0, 0});
+            equation connect(world.frame_b, hinge.frame_a); connect(hinge.frame_b, string.frame_a);
+            connect(string.frame_b, bob.frame_a); end R;""")
+        names = self.open("simulate", model).evaluate("new Results().content.scene.shapes.map(shape => shape.name)")
+        self.assertEqual(set(names), {"string", "bob"})
+
     @unittest.skipUnless(os.environ.get("ASSUR_MSL"), "set ASSUR_MSL to the Modelica Standard Library's folder")
     def test_the_standard_librarys_shapes_follow_their_variables(self) -> None:
         words = ("Modelica.Mechanics.MultiBody.Examples.Elementary.SpringMassSystem", "--lib", os.environ["ASSUR_MSL"])
