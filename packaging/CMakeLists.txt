@@ -19,8 +19,8 @@ install(FILES ../README.md ../CHANGELOG.md ../NOTICE.md ../LICENSE DESTINATION $
 install(FILES ../LICENSE DESTINATION ${documents} RENAME copyright)
 
 # The libraries that are compiled in ask for their notices to travel with the program.
-file(GLOB llvm_notices RELATIVE /usr/share/doc /usr/share/doc/llvm-*-dev)
-foreach(package ${llvm_notices} libsundials-dev libeigen3-dev libcli11-dev nlohmann-json3-dev robin-map-dev
+get_directory_property(llvm DIRECTORY ../codegen DEFINITION LLVM_VERSION_MAJOR)
+foreach(package llvm-${llvm}-dev libsundials-dev libeigen3-dev libcli11-dev nlohmann-json3-dev robin-map-dev
                 libxbyak-dev libminizip-dev libsuitesparse-dev libjs-dygraphs libjs-three)
   string(REGEX REPLACE "-dev$" "" name ${package})
   file(REAL_PATH /usr/share/doc/${package}/copyright notice)
