@@ -71,7 +71,7 @@ class Context {
     VarId previous;
     VarId guess;
     bool is_angle = false;
-    };
+  };
 
   Store<VarId, Links> links_;
 };

@@ -36,6 +36,7 @@ std::vector<std::pair<Expr, double>> random_expressions(Graph& graph, std::mt199
   constexpr std::array kOps = {Op::Add, Op::Sub, Op::Mul, Op::Add, Op::Sub,  Op::Mul,  Op::Div, Op::Neg,  Op::Sin,
                                Op::Cos, Op::Exp, Op::Pow, Op::Tan, Op::Sqrt, Op::Tanh, Op::Log, Op::Asin, Op::Atan};
   std::vector<std::pair<Expr, double>> pool;
+  pool.reserve(kInputs);
   for (size_t i = 0; i < kInputs; ++i) pool.emplace_back(graph.leaf(Op::State, i), x[i]);
   for (const double c : {1.0, -1.0, 2.0, 0.5, -3.0}) pool.emplace_back(graph.constant(c), c);
   while (pool.size() < 40) {
@@ -91,6 +92,8 @@ TEST_CASE("linear systems are solved and differentiated with a zero on the diago
       return g.add(g.constant(uniform(random)),
                    g.mul(g.constant(uniform(random)), g.leaf(Op::State, random() % kInputs)));
     };
+    matrix.reserve(n * n);
+    right.reserve(n);
     for (size_t i = 0; i < n * n; ++i) matrix.push_back(i == 0 ? Graph::kZero : entry());
     for (size_t i = 0; i < n; ++i) right.push_back(entry());
     const std::vector<Expr> solution = solve_linear(g, matrix, right);

@@ -104,6 +104,7 @@ TEST_CASE("sparse elimination solves systems whose varying entries are zero at t
     constexpr uint32_t kSize = 8;
     Graph g;
     std::vector<Expr> unknowns;
+    unknowns.reserve(kSize);
     for (uint32_t j = 0; j < kSize; ++j) unknowns.push_back(g.variable(VarId(j)));
     // The solution is x[j] = j + 1. State 0 is 0 and state 1 is 1.
     std::vector<Affine> forms(kSize);
