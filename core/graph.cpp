@@ -162,7 +162,8 @@ uint64_t Graph::hash(const Node& node) const {
 }
 
 bool Graph::same(const Node& a, const Node& b) const {
-  return a.op == b.op && a.payload == b.payload && std::ranges::equal(words(a), words(b));
+  if (a.op != b.op || a.payload != b.payload) return false;
+  return is_list(a.op) ? std::ranges::equal(words(a), words(b)) : a.slots == b.slots;
 }
 
 std::span<const Expr> Graph::words(const Node& node) const {

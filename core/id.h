@@ -43,5 +43,8 @@ class Store : public std::vector<Value> {
 
 template <class Tag>
 struct std::hash<assur::Id<Tag>> {
-  size_t operator()(assur::Id<Tag> id) const noexcept { return (id.index * 0x9E3779B97F4A7C15ULL) >> 32U; }
+  // Neighbours stay together, since walks meet them together, and a large table would miss the cache at every node.
+  size_t operator()(assur::Id<Tag> id) const noexcept {
+    return (((id.index >> 4U) * 0x9E3779B97F4A7C15ULL) >> 32U) + (id.index & 15U);
+  }
 };

@@ -34,6 +34,7 @@ struct Range {
 //   update      relations, then discrete values, then states, then checks, then the next time event
 //
 // A margin below zero means that a held relation is out of date: an event lies before this point.
+// `update` adds 0.5 to the value of a relation whose margin is not below zero, since it may also stay as it is held.
 // A check is 0 when it is violated.
 // Health below zero means that other states should be chosen from here on.
 // Pace is the fastest rate of a quantity that the guesses follow. They stay on their branch if `monitor` and `output`

@@ -198,36 +198,67 @@ class AliasGroups {
   Store<VarId, Group> groups_;
 };
 
-// Returns whether anything changed.
-bool eliminate_once(Context& context, System& system, std::span<const VarId> pinned) {
-  constexpr int kSweeps = 8;  // an equation can become an alias once others have
-  Graph& graph = context.graph;
-  const auto is_continuous = [&](Expr e) {
-    return graph.op(e) == Op::Variable && context.role(graph.variable_of(e)) == Role::Continuous;
-  };
-  Openness open(graph, is_continuous);
-  const auto residuals = mapped(system.equations, [&](const Equation& equation) { return residual(graph, equation); });
-  const std::vector<Affine> forms = affine_forms(graph, residuals, open);
-  std::vector<size_t> linear;
-  for (size_t i = 0; i < forms.size(); ++i) {
+class AliasElimination {
+ public:
+  AliasElimination(Context& context, System& system, std::span<const VarId> pinned)
+      : context_(context),
+        graph_(context.graph),
+        system_(system),
+        pinned_(pinned),
+        analysed_(system.equations.size()),
+        forms_(system.equations.size()) {}
+
+  // Returns whether anything changed.
+  bool run_once() {
+    constexpr int kSweeps = 8;  // an equation can become an alias once others have
+    update_forms();
     const auto plain = [&](const Affine::Term& term) {
-      return is_continuous(term.atom) && graph.is_constant(term.coefficient);
+      return is_continuous(term.atom) && graph_.is_constant(term.coefficient);
     };
-    if (graph.is_constant(forms[i].rest) && std::ranges::all_of(forms[i].terms, plain)) linear.push_back(i);
+    std::vector<size_t> linear;
+    for (size_t i = 0; i < forms_.size(); ++i) {
+      if (graph_.is_constant(forms_[i].rest) && std::ranges::all_of(forms_[i].terms, plain)) linear.push_back(i);
+    }
+    AliasGroups groups(context_, pinned_);
+    std::vector<bool> absorbed(forms_.size());
+    const auto absorb = [&](size_t i) -> bool { return absorbed[i] = groups.absorb(forms_[i]); };
+    for (int sweep = 0; sweep < kSweeps && std::erase_if(linear, absorb) > 0; ++sweep) std::ranges::reverse(linear);
+    if (std::ranges::count(absorbed, true) == 0) return expose_constraints(context_, system_, forms_) > 0;
+    const auto drop_absorbed = [&](auto& list) {
+      std::erase_if(list, [&](const auto& entry) -> bool { return absorbed[&entry - list.data()]; });
+    };
+    drop_absorbed(system_.equations);
+    drop_absorbed(analysed_);
+    drop_absorbed(forms_);
+    system_.eliminate(graph_, groups.finish(system_.unknowns));
+    return true;
   }
 
-  AliasGroups groups(context, pinned);
-  const auto absorb = [&](size_t i) {
-    const bool absorbed = groups.absorb(forms[i]);
-    if (absorbed) system.equations[i].left = Expr();
-    return absorbed;
-  };
-  for (int sweep = 0; sweep < kSweeps && std::erase_if(linear, absorb) > 0; ++sweep) std::ranges::reverse(linear);
-  const size_t removed = std::erase_if(system.equations, [](const Equation& equation) { return !equation.left; });
-  if (removed == 0) return expose_constraints(context, system, forms) > 0;
-  system.eliminate(graph, groups.finish(system.unknowns));
-  return true;
-}
+ private:
+  bool is_continuous(Expr e) const {
+    return graph_.op(e) == Op::Variable && context_.role(graph_.variable_of(e)) == Role::Continuous;
+  }
+
+  // Most equations are the same from one round to the next.
+  void update_forms() {
+    std::vector<size_t> changed;
+    for (size_t i = 0; i < forms_.size(); ++i) {
+      const std::pair sides(system_.equations[i].left, system_.equations[i].right);
+      if (std::exchange(analysed_[i], sides) != sides) changed.push_back(i);
+    }
+    Openness open(graph_, [this](Expr e) { return is_continuous(e); });
+    std::vector<Affine> forms =
+        affine_forms(graph_, mapped(changed, [&](size_t i) { return residual(graph_, system_.equations[i]); }), open);
+    for (size_t k = 0; k < changed.size(); ++k) forms_[changed[k]] = std::move(forms[k]);
+  }
+
+  Context& context_;
+  Graph& graph_;
+  System& system_;
+  std::span<const VarId> pinned_;
+  std::vector<std::pair<Expr, Expr>> analysed_;  // by equation: the sides that its form is of
+  std::vector<Affine> forms_;
+};
 
 }  // namespace
 
@@ -235,7 +266,8 @@ size_t eliminate_aliases(Context& context, System& system, std::span<const VarId
   // Constants fold products away, which uncovers more aliases. What a last round would still find is harmless.
   constexpr int kRounds = 8;
   const size_t before = system.equations.size();
-  for (int round = 0; round < kRounds && eliminate_once(context, system, pinned); ++round) continue;
+  AliasElimination elimination(context, system, pinned);
+  for (int round = 0; round < kRounds && elimination.run_once(); ++round) continue;
   return before - system.equations.size();
 }
 
