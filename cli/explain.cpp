@@ -117,6 +117,10 @@ std::string explain_text(const Report& report, bool matrices) {
   text +=
       fmt::format("States: {}{}\n", report.states.size(), report.states_can_change ? ", chosen anew as needed" : "");
   for (const std::string& state : report.states) text += fmt::format("  {}\n", state);
+  if (!report.assumed_starts.empty()) {
+    text +=
+        fmt::format("No initial condition, so the start value is taken: {}\n", fmt::join(report.assumed_starts, ", "));
+  }
   if (!report.blocks.empty()) text += "\nBlocks, in their order of solution\n";
   for (size_t i = 0; i < report.blocks.size(); ++i) text += block_text(report.blocks[i], i + 1);
   text += mechanism_text(report.mechanism, matrices);
@@ -130,6 +134,7 @@ Json explain_json(const Report& report, bool matrices) {
             {"differentiated_equations", report.differentiated_equations},
             {"assignments", report.assignments},
             {"states", report.states},
+            {"assumed_starts", report.assumed_starts},
             {"states_can_change", report.states_can_change},
             {"blocks", Json::array()},
             {"degrees_of_freedom", report.mechanism.independent.size()},

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/print.h"
 #include "symbolic/dulmage_mendelsohn.h"
 #include "symbolic/dummy_derivatives.h"
 #include "symbolic/failure.h"
+#include "symbolic/mapped.h"
 
 namespace assur {
 namespace {
@@ -20,6 +22,29 @@ bool has_homotopy(const Graph& graph) {
   return false;
 }
 
+NonlinearSolver remembering(NonlinearSolver solver, std::vector<double>& last) {
+  if (!solver) return {};
+  return [solver = std::move(solver), &last](const NonlinearSystem& system, std::span<double> x) {
+    const bool found = solver(system, x);
+    last.assign(x.begin(), x.end());
+    return found;
+  };
+}
+
+// Guesses between a variable's bounds, ever further from the first one.
+double other_guess(const Variable& variable, double first, int attempt) {
+  if (std::isfinite(variable.max - variable.min)) {
+    const double share = std::fmod(0.5 + 0.618034 * attempt, 1);
+    return std::lerp(variable.min, variable.max, share);
+  }
+  const double inside = std::clamp(first, variable.min, variable.max);
+  const double reach = (std::abs(variable.nominal) + std::abs(inside)) * std::pow(2, attempt - 2);
+  const double guess = attempt % 2 == 0 ? inside + reach : inside - reach;
+  return guess < variable.min || guess > variable.max
+             ? std::midpoint(inside, std::clamp(2 * inside - guess, variable.min, variable.max))
+             : guess;
+}
+
 }  // namespace
 
 Initialisation::Initialisation(Context& context, const System& system, const Differentiations& differentiations,
@@ -28,7 +53,7 @@ Initialisation::Initialisation(Context& context, const System& system, const Dif
       system_(system),
       time_(time),
       start_(context, system, time),
-      evaluate_(context.graph, [this](Expr e) { return leaf(e); }, std::move(solver)) {
+      evaluate_(context.graph, [this](Expr e) { return leaf(e); }, remembering(std::move(solver), last_iterate_)) {
   SolveOptions options{.closed_forms = closed_forms, .initial = true};
   if (has_homotopy(context.graph)) {
     options.homotopy = context.setting("homotopy", Graph::kOne);
@@ -51,7 +76,7 @@ void Initialisation::solve() {
     memory_[relation.held] = std::isfinite(held) ? held : 0;
   }
   if (homotopy_) follow_homotopy();
-  if (!settle_relations()) {
+  if (!settle_relations() || (keep_within_bounds() && !settle_relations())) {
     context_.fail(system_.relations[0].origin, "no choice of the conditions in this model is consistent at the start");
   }
   verify();
@@ -102,7 +127,9 @@ std::vector<Equation> Initialisation::choose_equations(const Differentiations& d
     // With other values in the slots, a mechanism's assembly gives other start values.
     const bool may_move = !system_.slots.empty() && graph.is_constant(context_[v].start);
     const Expr start = may_move ? context_.guess(v, false) : context_[v].start;
-    if (!offer({graph.variable(v), start, context_.origin(v)}) || context_.role(v) != Role::Parameter) continue;
+    if (!offer({graph.variable(v), start, context_.origin(v)})) continue;
+    if (context_.role(v) == Role::Continuous) assumed_.push_back(v);
+    if (context_.role(v) != Role::Parameter) continue;
     context_.warn(context_.origin(v),
                   "no initial equation determines " + context_[v].name + ", so it keeps its start value");
   }
@@ -162,6 +189,76 @@ void Initialisation::follow_homotopy() {
   evaluate_.forget();
 }
 
+bool Initialisation::is_within_bounds(const Solution::Block& block) {
+  return std::ranges::all_of(block.unknowns, [&](VarId v) {
+    const double value = evaluate(context_.graph.variable(v));
+    const double rounding = 1e-9 * (std::abs(context_[v].nominal) + std::abs(value));
+    return value >= context_[v].min - rounding && value <= context_[v].max + rounding;
+  });
+}
+
+// Where a root breaks a min or a max, looks for another that does not. Returns whether any guess changed.
+bool Initialisation::keep_within_bounds() {
+  constexpr int kAttempts = 12;
+  const auto is_bounded = [&](VarId v) { return std::isfinite(context_[v].min) || std::isfinite(context_[v].max); };
+  bool changed = false;
+  for (const Solution::Block& block : solution_->blocks()) {
+    if (std::ranges::none_of(block.unknowns, is_bounded)) continue;
+    (*solution_)(block.unknowns[0]);
+    if (block.method < Solution::Method::ClosedForm || is_within_bounds(block)) continue;
+    const auto guesses = mapped(block.torn, [&](VarId v) { return context_.guess(v, false); });
+    const auto first = mapped(guesses, [&](Expr guess) { return leaf(guess); });
+    for (int attempt = 0; attempt <= kAttempts; ++attempt) {
+      for (size_t i = 0; i < guesses.size(); ++i) {
+        memory_[context_.graph.variable_of(guesses[i])] =
+            attempt == kAttempts ? first[i] : other_guess(context_[block.torn[i]], first[i], attempt);
+      }
+      evaluate_.forget();
+      if (attempt == kAttempts || !is_within_bounds(block)) continue;
+      changed = true;
+      break;
+    }
+  }
+  return changed;
+}
+
+// If `failed` has no value because an iteration found no root: how far it came.
+std::vector<Note> Initialisation::largest_residuals(Expr failed) {
+  constexpr size_t kShown = 3;
+  Graph& graph = context_.graph;
+  const Expr source = evaluate_.source_of_failure(failed);
+  if (graph.op(source) != Op::Result || graph.op(graph.operand(source, 0)) != Op::Root) return {};
+  const Expr root = graph.operand(source, 0);
+  evaluate_.forget();
+  evaluate_(source);
+  if (last_iterate_.size() != graph.dimension(root)) return {};
+  Rewriter at_best(graph);
+  for (size_t i = 0; i < last_iterate_.size(); ++i)
+    at_best.set(graph.result(root, i), graph.constant(last_iterate_[i]));
+
+  const auto& blocks = solution_->blocks();
+  const auto block = std::ranges::find_if(blocks, [&](const Solution::Block& b) {
+    return std::ranges::any_of(b.torn, [&](VarId v) { return (*solution_)(v) == source; });
+  });
+  if (block == blocks.end()) return {};
+  const auto value_of = [&](Expr e) { return evaluate_(at_best((*solution_)(e))); };
+  auto residuals = mapped(block->equations, [&](uint32_t i) {
+    return std::pair(std::abs(value_of(residual(graph, solution_->equation(i)))), i);
+  });
+  std::erase_if(residuals, [](const auto& entry) { return !(entry.first > 0); });
+  std::ranges::sort(residuals, std::greater());
+  const auto values = mapped(
+      block->torn, [&](VarId v) { return fmt::format("{} = {:.6g}", context_[v].name, value_of(graph.variable(v))); });
+  std::vector<Note> notes{{{}, "it came nearest at " + list_in_words(values) + "; other start values may help"}};
+  for (const auto& [size, i] : std::span(residuals).first(std::min(kShown, residuals.size()))) {
+    if (size < 1e-9 * residuals[0].first) break;
+    const Diagnostic place =
+        context_.blame(solution_->equation(i).origin, fmt::format("this equation is off by {:.3g} there", size));
+    notes.push_back({place.location, place.message});
+  }
+  return notes;
+}
+
 void Initialisation::verify() {
   constexpr double kAgreement = 1e-6;
   const Snapshot snapshot{context_, system_, *solution_, evaluate_, "at the start"};
@@ -193,8 +290,10 @@ double Initialisation::finite(Expr e, const Origin& origin) {
   const double value = evaluate(e);
   if (std::isfinite(value)) return value;
   const Snapshot snapshot{context_, system_, *solution_, evaluate_, "at the start"};
-  if (auto failure = snapshot.explain_failure((*solution_)(e), origin)) throw Error({std::move(*failure)});
-  return value;
+  std::optional<Diagnostic> failure = snapshot.explain_failure((*solution_)(e), origin);
+  if (!failure) return value;
+  for (Note& note : largest_residuals((*solution_)(e))) failure->notes.push_back(std::move(note));
+  throw Error({std::move(*failure)});
 }
 
 double Initialisation::operator()(VarId v) { return finite(context_.graph.variable(v), context_.origin(v)); }

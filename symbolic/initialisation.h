@@ -27,6 +27,8 @@ class Initialisation {
   // In terms of settings, guesses and held relations.
   Expr solved(Expr e) { return (*solution_)(e); }
   const std::vector<Equation>& redundant() const { return redundant_; }
+  // The states that no condition determines, and that keep their start values.
+  const std::vector<VarId>& assumed() const { return assumed_; }
 
  private:
   std::vector<Equation> choose_equations(const Differentiations& differentiations, std::span<const VarId> unknowns,
@@ -35,6 +37,9 @@ class Initialisation {
   bool settle_relations();
   bool is_solved();
   void follow_homotopy();
+  bool keep_within_bounds();
+  bool is_within_bounds(const Solution::Block& block);
+  std::vector<Note> largest_residuals(Expr failed);
   void verify();
   double finite(Expr e, const Origin& origin);
 
@@ -45,6 +50,8 @@ class Initialisation {
   VarId homotopy_;
   tsl::robin_map<VarId, double> memory_;  // relations, improved guesses and the homotopy's parameter
   std::vector<Equation> redundant_;
+  std::vector<VarId> assumed_;
+  std::vector<double> last_iterate_;
   std::optional<Solution> solution_;
   Evaluator evaluate_;
 };

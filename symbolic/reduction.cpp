@@ -41,6 +41,7 @@ struct Reduction::Pipeline {
       lap("loops");
     }
     first_phase = initialise();
+    report.assumed_starts = context.names(reduce_index().initial->assumed());
     first_space = by_program.at(first_phase.program.get());
     first_space->flag_indeterminate(first_phase.start);
     lap("solve");

@@ -64,7 +64,8 @@ struct Report {
   size_t assignments = 0;
   std::vector<std::string> states;
   bool states_can_change = false;
-  std::vector<BlockReport> blocks;  // all but the plain assignments
+  std::vector<std::string> assumed_starts;  // no initial condition determines them
+  std::vector<BlockReport> blocks;          // all but the plain assignments
   MechanismReport mechanism;
   std::vector<LoopReport> loops;
 };

@@ -96,7 +96,7 @@ class Assembler {
           weight *
           std::pow((posture.coordinates[j] - wished) / (joints_[j].kind == JointKind::Prismatic ? tree_.size : 1), 2);
     };
-    tree_.place(posture, tree_.order);
+    if (!wishes_.orientations.empty() || !wishes_.places.empty()) tree_.place(posture, tree_.order);
     for (const uint32_t j : cuts) tree_.measure(posture, j);
     std::ranges::for_each(cuts, add_joint);
     std::ranges::for_each(columns.joints, add_joint);

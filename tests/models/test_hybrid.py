@@ -61,5 +61,18 @@ class Hybrid(ModelTest):
         analytic, numeric = (simulate(EXAMPLES / "cardan_shaft.mdl", "--loops", loops, *tilt) for loops in LOOP_MODES)
         self.assert_same(analytic.signals, numeric.signals, 1e-6)
 
+    def test_bounds_choose_among_roots(self) -> None:
+        run = run_model("BoundedRoots")
+        self.assert_close(run["square"], [-math.sqrt(4 + t) for t in run["time"]], 1e-9)
+        self.assert_close([run["cubic"][-1], run["boxed"][-1]], [3, math.pi], 1e-9)
+
+    def test_a_failed_start_names_its_largest_residual(self) -> None:
+        with self.assertRaisesRegex(Refused, r"(?s)nearest at x = .*off by 1\.7.*exp\(y\)"):
+            run_model("NoRoot")
+
+    def test_missing_initial_conditions_are_named(self) -> None:
+        self.assertIn("hinge.phi", report("explain", MODELS, "--model", "TumblingArm")["assumed_starts"])
+        self.assertEqual(report("explain", MODELS, "--model", "TwoBrakes")["assumed_starts"], [])
+
     def test_a_free_body_counts_among_the_degrees_of_freedom(self) -> None:
         self.assertEqual(report("explain", MODELS, "--model", "TumblingArm")["degrees_of_freedom"], 7)
