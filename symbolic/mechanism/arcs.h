@@ -31,12 +31,12 @@ struct Arc : Joint {
   };
 
   State state = State::Open;
-  uint32_t joint = kNoIndex;          // the one that it is, or is part of
-  uint32_t second_joint = kNoIndex;   // of a swing
-  bool is_virtual = false;            // its coordinate is not the model's
-  double present = 0;                 // the coordinate, in the posture
-  std::array<uint32_t, 2> sides{};    // the linkage's bodies that it lies between
-  std::optional<Attachment> tangent;  // of a swing: a frame at the point, which moves along its z
+  uint32_t joint = kNoIndex;           // the one that it is, or is part of
+  std::vector<uint32_t> other_joints;  // that a swing or a turn stands for
+  bool is_virtual = false;             // its coordinate is not the model's
+  double present = 0;                  // the coordinate, in the posture
+  std::array<uint32_t, 2> sides{};     // the linkage's bodies that it lies between
+  std::optional<Attachment> tangent;   // of a swing: a frame at the point, which moves along its z
   Sym value;
   Sym cosine;
   Sym sine;

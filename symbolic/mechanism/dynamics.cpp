@@ -85,6 +85,8 @@ class MotionWriter {
     Sym force;
     Sym force_of_speed;  // for a unit rate
     std::map<size_t, Sym> masses;
+    double moved_mass = 0;    // what its own mass would be of the order of, if nothing cancelled
+    bool has_effort = false;  // it moves a joint whose flange may add to that mass
   };
 
   SymPose place_of(uint32_t frame) const {
@@ -258,8 +260,9 @@ class MotionWriter {
       const size_t row = 6 * moving.size() + k;
       for (auto [rate, share] : forms[row].terms) {
         if (forms[row].terms.size() == 1) share = at_rest(rate)(velocities[row]);
-        Sym& force = freedoms_[freedom_of_.at(rate)].force;
-        force = force + Sym(graph_, efforts[k]) * Sym(graph_, share);
+        Freedom& freedom = freedoms_[freedom_of_.at(rate)];
+        freedom.force = freedom.force + Sym(graph_, efforts[k]) * Sym(graph_, share);
+        freedom.has_effort |= !(std::abs(request_.at_start(share)) < kDefinite) && !request_.is_zero(efforts[k]);
       }
     }
     add_work_on_bases();
@@ -276,6 +279,17 @@ class MotionWriter {
 
   void add_mass(size_t i, size_t j, const Sym& mass) {
     freedoms_[j].masses[i] = freedoms_[i].masses[j] = freedoms_[i].masses[j] + mass;
+  }
+
+  double order_of_mass(const SpatialInertia& inertia, const Spatial& share) const {
+    const auto squared = [&](const SymVec& v) {
+      const Vec numbers = v.map([&](const Sym& s) { return at_start(s); });
+      return dot(numbers, numbers);
+    };
+    const double mass = at_start(inertia(3, 3));
+    const double moment = at_start(inertia(0, 0)) + at_start(inertia(1, 1)) + at_start(inertia(2, 2));
+    return (moment + 1e-4 * mass * request_.size * request_.size) * squared(share.angular) +
+           mass * squared(share.linear);
   }
 
   void add_work(Part& body, std::span<const Affine> velocity) {
@@ -295,6 +309,7 @@ class MotionWriter {
       const Spatial& momentum = body.momenta[i] = body.inertia * share;
       Freedom& freedom = freedoms_[i];
       freedom.force = freedom.force + dot(share, body.load);
+      freedom.moved_mass += order_of_mass(body.inertia, share);
       // A gyroscopic torque does no work.
       if (rate)
         freedom.force_of_speed = freedom.force_of_speed + dot(momentum, bias) + dot(share.linear, of_spin.linear);
@@ -337,7 +352,13 @@ class MotionWriter {
       for (const auto& [j, mass] : freedom.masses) sum = sum + mass * freedoms_[j].acceleration;
       equate(sum, 0, freedom.origin);
       const double pivot = numbers[i][i];
-      if (!(pivot > kDefinite * std::abs(at_start(freedom.masses[i])))) continue;
+      const double least = kDefinite * std::max(freedom.moved_mass, std::abs(at_start(freedom.masses[i])));
+      if (pivot < least && freedom.moved_mass > 0 && !freedom.has_effort) {
+        context_.fail(freedom.origin,
+                      "this joint lets a part spin idly: no loop fixes that spin, and no inertia resists it. Give the "
+                      "part a moment of inertia about that axis, or put a universal joint in the place of a ball");
+      }
+      if (!(pivot > least)) continue;
       result_.safe_pivots.emplace_back(result_.equations.size() - 1,
                                        graph_.variable_of(freedom.acceleration.in(graph_)));
       numbers[i].erase(numbers[i].find(i), numbers[i].end());

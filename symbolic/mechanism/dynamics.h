@@ -19,7 +19,9 @@ struct DynamicsRequest {
   const Linkage& linkage;
   const Plan& plan;
   const std::vector<bool>& hinged;  // by joint: in no loop, and not driven
+  double size;                      // a typical length
   std::function<double(Expr)> at_start;
+  std::function<bool(Expr)> is_zero;  // by the equations outside the linkage
 };
 
 MotionEquations derive_dynamics(Context& context, Kinematics& kinematics, const DynamicsRequest& request);

@@ -366,8 +366,13 @@ void Mechanism::write(System& system, Differentiator& time_derivative) {
     context_[plan_.graph.arcs[index].coordinate].state_select = StateSelect::Always;
   std::vector<bool> hinged(claims_.size());
   for (uint32_t j = 0; j < hinged.size(); ++j) hinged[j] = !tree_->in_loop[j] && claims_[j] != Claim::Driven;
-  write_equations(context_, variables_, {linkage_, plan_, hinged, std::ref(*start_)}, *tree_, posture_,
-                  peculiar_.self_stresses, system, time_derivative);
+  const auto is_zero = [&](Expr e) {
+    Equation equation{e, Graph::kZero};
+    system.resolve(context_.graph, std::span(&equation, 1));
+    return equation.left == Graph::kZero;
+  };
+  write_equations(context_, variables_, {linkage_, plan_, hinged, tree_->size, std::ref(*start_), is_zero}, *tree_,
+                  posture_, peculiar_.self_stresses, system, time_derivative);
 }
 
 void Mechanism::describe(Report& report) const {

@@ -144,7 +144,9 @@ class Planner {
         plan_.loops.emplace_back(LoopReport{.kind = rules().spell(cycle), .closed_form = iteration_.torn.empty()});
     std::set<uint32_t>& members = members_.emplace_back();
     const auto list = [&](Pass pass) {
-      for (const uint32_t j : {arcs()[pass.arc].joint, arcs()[pass.arc].second_joint}) {
+      std::vector<uint32_t> joints = arcs()[pass.arc].other_joints;
+      joints.insert(joints.begin(), arcs()[pass.arc].joint);
+      for (const uint32_t j : joints) {
         if (j == kNoIndex || linkage().joints[j].kind == JointKind::Free) continue;
         if (std::ranges::count(loop.joints, linkage().joints[j].name) == 0)
           loop.joints.push_back(linkage().joints[j].name);
@@ -247,6 +249,7 @@ class Planner {
     const std::string name = linkage().bodies[turn->sides[depth_of(turn->a) > depth_of(turn->b) ? 0 : 1]].name;
     turn->name = "the turn of " + name + " between its balls";
     turn->origin = arcs()[cycle[0].arc].origin;
+    turn->other_joints = mapped(cycle, [&](Pass pass) { return arcs()[pass.arc].joint; });
     give_coordinate(*turn, fmt::format("{}, {}", name, arcs().size() - linkage().joints.size() + 1));
     for (const Sym& pivot : pivots) watch(pivot, loop, turn->origin);
     plan_.key += fmt::format("t{}/{} ", cycle[0].arc, references);
@@ -287,7 +290,7 @@ class Planner {
     ball.kind = JointKind::Ball;
     ball.b = graph().far(first);
     ball.sides = {graph().real_body[swing->hinge.body], ball.b.body};
-    ball.second_joint = second.arc;
+    ball.other_joints = {second.arc};
     const Placement hinge = world_frame(swing->hinge);
     const Vec point = hinge.direction_in(world_frame(ball.b).origin - hinge.origin);
     const double radius = std::hypot(point.x, point.y);

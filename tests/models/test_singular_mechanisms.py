@@ -47,3 +47,8 @@ class SingularMechanisms(ModelTest):
                     self.assert_slider_crank(run_model("IdleSpin", loops))
                 except Refused as refusal:
                     self.assertRegex(str(refusal), "bigEnd.*wrist.*spin idly.*universal joint")
+
+    def test_a_spin_without_inertia_is_refused(self) -> None:
+        for loops in LOOP_MODES:
+            with self.subTest(loops), self.assertRaisesRegex(Refused, "spin idly.*moment of inertia"):
+                run_model("SlenderRod", loops)
