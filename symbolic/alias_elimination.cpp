@@ -28,7 +28,10 @@ class AliasGroups {
  public:
   AliasGroups(Context& context, std::span<const VarId> pinned) : context_(context), groups_(context.size()) {
     for (VarId v(0); v.index < groups_.size(); ++v.index) {
-      groups_[v] = {.parent = {v}, .integral = context.integral(v), .rate = {context.derivative(v)}};
+      groups_[v] = {.parent = {v},
+                    .integral = context.integral(v),
+                    .rate = {context.derivative(v)},
+                    .wish = context[v].state_select};
     }
     for (const VarId v : pinned) groups_[v].pinned = true;
   }
@@ -108,8 +111,9 @@ class AliasGroups {
 
   struct Group {
     Link parent;
-    VarId integral;  // any member of the group whose derivative this one is
-    Link rate;       // the root's derivative
+    VarId integral;                           // any member of the group whose derivative this one is
+    Link rate;                                // the root's derivative
+    StateSelect wish = StateSelect::Default;  // the strongest of its members
     bool pinned = false;
     bool holds_pinned = false;
     bool was_differentiated = false;
@@ -128,10 +132,20 @@ class AliasGroups {
     return static_cast<bool>(from);
   }
 
+  // A derivative is a state only together with its integral. A pressure that is preferred as a state must therefore not
+  // become the derivative of a mass that is not.
+  bool would_lose_preference(VarId root, VarId derivative) {
+    const VarId integral = groups_[derivative].integral;
+    if (!integral || groups_[root].wish != StateSelect::Prefer) return false;
+    const VarId above = find(integral).variable;
+    return above && !is_pinned(above) && groups_[above].wish < StateSelect::Prefer;
+  }
+
   // Below the two groups, each derivative has only the one integral, so nothing there can object.
   bool can_join(VarId root, const Link& value) {
     if (!std::isfinite(value.factor) || !std::isfinite(value.offset)) return false;
     if (!value.variable) return !is_anchored(root);
+    if (would_lose_preference(root, value.variable) || would_lose_preference(value.variable, root)) return false;
     return !(is_anchored(root) && is_anchored(value.variable)) && !leads_to(root, value.variable) &&
            !leads_to(value.variable, root);
   }
@@ -145,6 +159,7 @@ class AliasGroups {
       if (value.variable) {
         Group& other = groups_[value.variable];
         other.holds_pinned = other.holds_pinned || is_pinned(root);
+        other.wish = std::max(other.wish, group.wish);
         if (!other.integral) other.integral = group.integral;
         if (!other.rate.variable) {
           other.rate = Link{{}, 1 / value.factor}.through(rate);

@@ -137,8 +137,7 @@ void System::resolve(Graph& graph, std::span<Equation> list) const {
 void offer_as_states(Context& context, System& system) {
   for (size_t i = 0, count = system.unknowns.size(); i < count; ++i) {
     const VarId v = system.unknowns[i];
-    const StateSelect least = context.integral(v) ? StateSelect::Prefer : StateSelect::Always;
-    if (context[v].state_select >= least && !context.derivative(v))
+    if (context[v].state_select >= StateSelect::Prefer && !context.derivative(v))
       system.unknowns.push_back(context.make_derivative(v));
   }
 }

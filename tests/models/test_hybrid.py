@@ -31,6 +31,11 @@ class Hybrid(ModelTest):
     def test_a_preferred_velocity_is_a_state(self) -> None:
         self.assertAlmostEqual(run_model("RelativeState")["u"][-1], 2)
 
+    def test_a_preferred_variable_is_a_state_though_it_equals_a_derivative(self) -> None:
+        self.assertEqual(report("explain", MODELS, "--model", "Vessel")["states"], ["pressure"])
+        run = run_model("Vessel")
+        self.assert_close(run["pressure"], [1 / (1 - math.exp(-t) / 2) for t in run["time"]], 1e-7)
+
     def test_an_angle_keeps_its_root_where_its_equation_vanishes(self) -> None:
         run = run_model("Gimbal")
         self.assert_close(run["angle"], [0.3 * t for t in run["time"]], 1e-9)
