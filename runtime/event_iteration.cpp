@@ -36,10 +36,14 @@ EventResult EventIteration::run(bool terminal) {
 
   const size_t unknowns = landmark_.size();
   bool states_jumped = false;
+  int advances = 0;
   for (size_t round = 0; round < 1000 + unknowns; ++round) {
     if (!find_fixed_point(Pivoting::AllRelations) && !find_fixed_point(Pivoting::FirstRelation) &&
         !find_fixed_point(Pivoting::FirstClearRelation) && !search_nearby()) {
       if (!last_relation_changed_) break;
+      constexpr int kMostAdvances = 3;
+      ++advances;
+      if (advances <= kMostAdvances && advance_previous()) continue;
       point_ = before_;
       return {.cycling_relation = last_relation_changed_};
     }
@@ -152,6 +156,21 @@ bool EventIteration::search_nearby() {
   }
   last_relation_changed_ = culprit;
   return false;
+}
+
+// A mode may hold only once it has been entered, as `start = force > peak or pre(start) and force > level` does. So a
+// cycle's first discrete values that differ from the previous ones become the previous ones.
+bool EventIteration::advance_previous() {
+  const std::optional<size_t> culprit = last_relation_changed_;
+  std::ranges::copy(crossroads_, point_.memory.begin());
+  bool advanced = false;
+  for (size_t pass = 0; pass < landmark_.size() + 4 && !advanced; ++pass) {
+    update();
+    if (!store_discrete()) store_relations(Pivoting::FirstRelation);
+    advanced = store_previous();
+  }
+  last_relation_changed_ = culprit;
+  return advanced;
 }
 
 bool EventIteration::take_states() {

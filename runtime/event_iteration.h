@@ -39,6 +39,7 @@ class EventIteration {
   bool find_fixed_point(Pivoting pivoting);
   bool search_nearby();
   bool settles_after_flipping(size_t first, size_t second);
+  bool advance_previous();
   bool take_states();
   bool store_previous();
   void note_change(size_t place);

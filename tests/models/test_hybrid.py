@@ -16,6 +16,9 @@ class Hybrid(ModelTest):
         self.assert_close(run["w"], [1.5 * max(0.0, t - 1) for t in run["time"]], 1e-8)
         self.assertAlmostEqual(run["first"][1] + run["second"][1], 3)
 
+    def test_a_mode_that_holds_only_once_entered(self) -> None:
+        self.assertAlmostEqual(run_model("Breakaway")["v"][-1], (1 - 0.2**2) / 4)
+
     def test_an_open_unknown_keeps_its_value(self) -> None:
         run = run_model("Mixing")
         self.assert_close(run["mixture"], [300 + 10 * min(t, 0.5) for t in run["time"]], 1e-9)
