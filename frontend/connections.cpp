@@ -242,11 +242,11 @@ void Connections::join_cells(End a, End b) {
   if (!lives_in_graph(x.kind)) return equations_.equate(x, y);
   if (a.place.member->flow) {
     for (const End& end : {a, b}) flow_terms_.push_back({key_of(end), origin});
-    flows_.unite(key_of(a), key_of(b));
+    flows_.join(key_of(a), key_of(b));
     return;
   }
   if (a.place.member->causality != Causality::None) require_one_source(a, b);
-  if (potentials_.unite(key_of(a) / 2, key_of(b) / 2)) {
+  if (potentials_.join(key_of(a) / 2, key_of(b) / 2)) {
     model_.equations.push_back({x.cell(), y.cell(), origin, EquationKind::Potential});
   }
 }
@@ -276,7 +276,7 @@ void Connections::require_one_source(End a, End b) {
     if (drives && !in_expandable(member)) offer(VarId(key_of(end) / 2));
     offer(signal_sources_[signals_.find(key_of(end))]);
   }
-  signals_.unite(key_of(a), key_of(b));
+  signals_.join(key_of(a), key_of(b));
   signal_sources_[signals_.find(key_of(a))] = source;
 }
 
@@ -360,7 +360,7 @@ void Connections::add_to_graph(const syntax::Expression& call) {
 std::string Connections::why_unrooted(uint32_t node) const {
   DisjointSets islands;
   for (const auto* edges : {&graph_.branches, &graph_.connections}) {
-    for (const ConnectionGraph::Edge& edge : *edges) islands.unite(edge.a, edge.b);
+    for (const ConnectionGraph::Edge& edge : *edges) islands.join(edge.a, edge.b);
   }
   std::map<InstanceId, std::array<bool, 2>> sides;  // whether a component has a frame outside, and inside
   for (uint32_t i = 0; i < nodes_.size(); ++i) {

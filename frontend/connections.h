@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "frontend/disjoint_sets.h"
+#include "core/disjoint_sets.h"
 #include "frontend/equations.h"
 #include "frontend/spanning_forest.h"
 

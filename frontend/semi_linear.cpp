@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "frontend/disjoint_sets.h"
+#include "core/disjoint_sets.h"
 #include "frontend/small_vector.h"
 
 namespace assur::frontend {
@@ -14,15 +14,15 @@ namespace {
 class Aliases {
  public:
   explicit Aliases(const FlatModel& model) : graph_(model.graph) {
-    sets_.unite(kZeroKey, kZeroKey ^ 1U);
+    sets_.join(kZeroKey, kZeroKey ^ 1U);
     constexpr int kRounds = 3;  // a zero that one round finds shortens the sums of the next
     for (int round = 0; round < kRounds; ++round) {
       for (const Equation& equation : model.equations) {
         Terms terms;
         if (!add_terms(equation.left, false, terms) || !add_terms(equation.right, true, terms)) continue;
         terms.resize(2, kZeroKey);
-        sets_.unite(terms[0], terms[1] ^ 1U);
-        sets_.unite(terms[0] ^ 1U, terms[1]);
+        sets_.join(terms[0], terms[1] ^ 1U);
+        sets_.join(terms[0] ^ 1U, terms[1]);
       }
     }
   }

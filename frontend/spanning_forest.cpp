@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "frontend/disjoint_sets.h"
+#include "core/disjoint_sets.h"
 
 namespace assur::frontend {
 namespace {
@@ -19,16 +19,16 @@ class Search {
     DisjointSets equal;
     for (uint32_t i = 0; i < graph.connections.size(); ++i) {
       const auto [a, b] = graph.connections[i];
-      forest_.uses.push_back(equal.unite(a, b) ? Use::Cut : Use::Redundant);
+      forest_.uses.push_back(equal.join(a, b) ? Use::Cut : Use::Redundant);
       if (forest_.uses.back() == Use::Redundant) continue;
       connections_at_[a].push_back(i);
       connections_at_[b].push_back(i);
     }
     DisjointSets rigid;
-    for (const uint32_t root : graph.roots) rigid.unite(graph.roots[0], root);
+    for (const uint32_t root : graph.roots) rigid.join(graph.roots[0], root);
     for (uint32_t i = 0; i < graph.branches.size(); ++i) {
       const auto [a, b] = graph.branches[i];
-      if (!rigid.unite(a, b) && !forest_.stuck) forest_.stuck = i;
+      if (!rigid.join(a, b) && !forest_.stuck) forest_.stuck = i;
       branches_at_[a].push_back(b);
       branches_at_[b].push_back(a);
     }

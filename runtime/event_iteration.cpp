@@ -1,7 +1,7 @@
 // Ideal diodes and friction make the relations of an event a complementarity problem. Changing all wrong relations
 // at once is fast but can cycle. Changing only the first is Murty's least-index rule, which ends if the problem has
 // a P-matrix, as passive circuits and contacts do. Where it cycles too, relations that lie on their threshold may keep
-// either value. The last resort is a search, which a trigger with positive feedback needs to find its other state.
+// either value. Then comes a search, which a trigger with positive feedback needs to find its other state.
 #include "runtime/event_iteration.h"
 
 #include <algorithm>

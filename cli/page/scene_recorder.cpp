@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "symbolic/mechanism/disjoint_sets.h"
+#include "core/disjoint_sets.h"
 #include "symbolic/mechanism/linkage.h"
 
 namespace assur {

@@ -6,8 +6,8 @@
 #include <map>
 #include <span>
 
+#include "core/disjoint_sets.h"
 #include "core/evaluator.h"
-#include "symbolic/mechanism/disjoint_sets.h"
 #include "symbolic/mechanism/spanning_tree.h"
 
 namespace assur {

@@ -10,8 +10,8 @@
 namespace assur {
 namespace {
 
-// Every so many links, what a sweep carries becomes variables. Each equation then reads a bounded part of the graph,
-// and the passes that follow stay linear in the length of a chain.
+// Every so many links, what a sweep carries becomes variables. An equation then reads only a few links of the sweep,
+// however long the chain is.
 constexpr uint32_t kLinksBetweenCuts = 6;
 // A pivot this small against the diagonal that it came from is rounding.
 constexpr double kDefinite = 1e-10;
@@ -173,10 +173,8 @@ class MotionWriter {
     const SymVec& arm = step.pose.origin;
     const SymVec carried_spin = step.pose.direction_in(parent.spin);
     const SymVec inward = cross(parent.spin, cross(parent.spin, arm) + Sym(2) * kinematics_.rate(arm));
-    const Spatial own{parent.acceleration.angular,
-                      parent.acceleration.linear + cross(parent.acceleration.angular, arm) + inward};
-    return {carried_spin + step.spin,
-            {step.pose.direction_in(own.angular) + cross(carried_spin, step.spin), step.pose.direction_in(own.linear)}};
+    const Spatial carried = motion_in(step.pose, parent.acceleration + Spatial{.linear = inward});
+    return {carried_spin + step.spin, carried + Spatial{cross(carried_spin, step.spin)}};
   }
 
   void move(const Link& link) {

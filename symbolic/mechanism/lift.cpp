@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/disjoint_sets.h"
 #include "symbolic/affine.h"
-#include "symbolic/mechanism/disjoint_sets.h"
 #include "symbolic/mechanism/probe.h"
 
 namespace assur {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "symbolic/mechanism/disjoint_sets.h"
+#include "core/disjoint_sets.h"
 
 namespace assur {
 
